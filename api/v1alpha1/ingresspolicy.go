@@ -1,0 +1,194 @@
+package v1alpha1
+
+import (
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// IngressPolicy sets what Ingress Usher injects into Ingresses and how strictly
+// it checks them. The class is resolved first; then all matching policies are
+// layered field by field. Maps merge by key; lists and tls replace whole.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,shortName=ingpol
+// +kubebuilder:printcolumn:name="Priority",type=integer,JSONPath=`.spec.priority`
+// +kubebuilder:printcolumn:name="Class",type=string,JSONPath=`.spec.class.name`
+// +kubebuilder:printcolumn:name="Issuer",type=string,JSONPath=`.spec.tls.issuerRef.name`
+// +kubebuilder:printcolumn:name="Enforcement",type=string,JSONPath=`.spec.enforcement`
+// +kubebuilder:printcolumn:name="On-Update",type=string,JSONPath=`.spec.onUpdate`,priority=1
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type IngressPolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec holds the settings. One that is left out comes from the next
+	// matching policy, and in the end from Usher's default.
+	// +optional
+	Spec IngressPolicySpec `json:"spec,omitzero"`
+}
+
+// IngressPolicyList is a list of IngressPolicy objects.
+//
+// +kubebuilder:object:root=true
+type IngressPolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []IngressPolicy `json:"items"`
+}
+
+// IngressPolicySpec is the body of an IngressPolicy.
+//
+// +kubebuilder:validation:XValidation:rule="!(has(self.class) && has(self.ingressClasses))",message="class cannot be set together with ingressClasses: the class is resolved before policies are matched by it, so use two policies"
+type IngressPolicySpec struct {
+	// Priority orders matching policies: the higher one wins, then the earlier name.
+	// +optional
+	Priority int32 `json:"priority,omitempty"`
+
+	// NamespaceSelector limits the policy to namespaces with these labels.
+	// Empty or left out, it selects every namespace.
+	// +kubebuilder:validation:XValidation:rule="!has(self.matchExpressions) || self.matchExpressions.all(e, e.operator in ['In', 'NotIn'] ? has(e.values) && size(e.values) > 0 : e.operator in ['Exists', 'DoesNotExist'] && (!has(e.values) || size(e.values) == 0))",message="each expression needs operator In or NotIn with values, or Exists or DoesNotExist without"
+	// +optional
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+
+	// IngressClasses limits the policy to Ingresses of these classes.
+	// It cannot be set together with class.
+	// +kubebuilder:validation:items:MinLength=1
+	// +listType=atomic
+	// +optional
+	IngressClasses []string `json:"ingressClasses,omitempty"`
+
+	// LastApplied says what happens to kubectl's last-applied-configuration
+	// annotation. Strip, the default, removes it and performs the field removals
+	// that kubectl apply needs it for. Keep leaves it alone.
+	// +optional
+	LastApplied LastApplied `json:"lastApplied,omitempty"`
+
+	// Class is given to a new Ingress that names no class.
+	// +optional
+	Class *Class `json:"class,omitempty"`
+
+	// Controller says which ingress controller serves the class. By default this
+	// comes from the IngressClass's spec.controller, else from the class name.
+	// +optional
+	Controller *Controller `json:"controller,omitempty"`
+
+	// TLS is given to a new Ingress that has no spec.tls. An empty object turns
+	// off the TLS of a lower policy.
+	// +optional
+	TLS *TLS `json:"tls,omitempty"`
+
+	// Annotations are added to a new Ingress that does not set them.
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
+
+	// Labels are added to a new Ingress that does not set them.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// OnUpdate says whether an existing Ingress follows today's tls, annotations
+	// and labels on its next write (Sync), or keeps those that it was created
+	// with (Keep, the default).
+	// +optional
+	OnUpdate OnUpdate `json:"onUpdate,omitempty"`
+
+	// Owners says which Ingresses get an owner reference, and so are deleted with
+	// their owner. Annotated, the default: those with the ingress-usher.io/owner
+	// annotation. Inferred: also a short-form canary, and an Ingress whose
+	// backends are all declared by one AppEnvConfig, CheCluster or
+	// SpinnakerService. Never: none.
+	// +optional
+	Owners Owners `json:"owners,omitempty"`
+
+	// AllowedHosts lists the hosts that Ingresses may serve. "*.example.com"
+	// covers any depth below example.com. "*" covers every host, rules without a
+	// host and defaultBackend. An empty list allows nothing.
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^(\*|(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$`
+	// +listType=atomic
+	// +optional
+	AllowedHosts []string `json:"allowedHosts,omitzero"`
+
+	// Enforcement is Enforce, the default, or Warn, which turns denials into
+	// warnings while a cluster adopts Usher.
+	// +optional
+	Enforcement Enforcement `json:"enforcement,omitempty"`
+
+	// Rules sets Deny, Warn or Ignore by rule id. "usher rules" lists the ids.
+	// +optional
+	Rules map[string]Action `json:"rules,omitempty"`
+
+	// ServerDryRun is the action, in a dry run, for findings that depend on other
+	// objects. The default is Warn, as a dry run cannot see the Services that are
+	// applied together with the Ingress.
+	// +optional
+	ServerDryRun DryRunAction `json:"serverDryRun,omitempty"`
+
+	// Exempt names who skips validation, for restores and emergencies. Each such
+	// write is counted and marked in the audit log.
+	// +optional
+	Exempt *Exempt `json:"exempt,omitempty"`
+}
+
+// Class is the ingress class to inject.
+type Class struct {
+	// Name is the class.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	// +optional
+	Name string `json:"name,omitempty"`
+
+	// As is Field, the default, for spec.ingressClassName, or Annotation for
+	// kubernetes.io/ingress.class, which is the only form that GKE reads.
+	// +optional
+	As ClassForm `json:"as,omitempty"`
+}
+
+// Controller describes the ingress controller.
+type Controller struct {
+	// Type decides which canary and redirect annotations are written.
+	// +optional
+	Type ControllerType `json:"type,omitempty"`
+
+	// AnnotationPrefix is ingress-nginx's --annotations-prefix, by default
+	// nginx.ingress.kubernetes.io.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	// +optional
+	AnnotationPrefix string `json:"annotationPrefix,omitempty"`
+}
+
+// TLS says where injected certificates come from.
+//
+// +kubebuilder:validation:XValidation:rule="!(has(self.issuerRef) && has(self.secretName))",message="set issuerRef or secretName, not both: cert-manager would overwrite the shared Secret"
+type TLS struct {
+	// IssuerRef has cert-manager issue one certificate for each Ingress, into the
+	// Secret <name>-usher-tls.
+	// +kubebuilder:validation:XValidation:rule="size(self.name) > 0",message="name must not be empty"
+	// +kubebuilder:validation:XValidation:rule="!has(self.kind) || self.kind in ['Issuer', 'ClusterIssuer'] || (has(self.group) && !(self.group in ['', 'cert-manager.io']))",message="kind must be Issuer or ClusterIssuer, unless group names an external issuer"
+	// +optional
+	IssuerRef *cmmeta.IssuerReference `json:"issuerRef,omitempty"`
+
+	// SecretName names a Secret that each namespace already has.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	// +optional
+	SecretName string `json:"secretName,omitempty"`
+
+	// Redirect turns the redirect from HTTP to HTTPS on or off, for ingress-nginx
+	// and Skipper. Left out, the controller's own default holds.
+	// +optional
+	Redirect *bool `json:"redirect,omitempty"`
+}
+
+// Exempt lists the identities that skip validation.
+type Exempt struct {
+	// Users are user names, such as system:serviceaccount:velero:velero.
+	// +listType=atomic
+	// +optional
+	Users []string `json:"users,omitzero"`
+
+	// Groups are group names.
+	// +listType=atomic
+	// +optional
+	Groups []string `json:"groups,omitzero"`
+}

@@ -1,0 +1,62 @@
+package kube
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Meta is the part of an object's metadata that every kind is read with.
+type Meta struct {
+	Name              string                  `json:"name"`
+	GenerateName      string                  `json:"generateName"`
+	Namespace         string                  `json:"namespace"`
+	UID               types.UID               `json:"uid"`
+	DeletionTimestamp string                  `json:"deletionTimestamp"`
+	OwnerReferences   []metav1.OwnerReference `json:"ownerReferences"`
+}
+
+// Header returns the identity that an Item keeps.
+func (m *Meta) Header() Header {
+	return Header{Namespace: m.Namespace, Name: m.Name, UID: m.UID, Terminating: m.DeletionTimestamp != ""}
+}
+
+// Owners are an object's owner references.
+type Owners []metav1.OwnerReference
+
+// Include reports whether the named object is among the owners.
+func (o Owners) Include(kind *Kind, name string) bool {
+	for i := range o {
+		if o[i].Name == name && kind.Is(o[i].APIVersion, o[i].Kind) {
+			return true
+		}
+	}
+	return false
+}
+
+// OfKind returns the first owner of a kind, or nil.
+func (o Owners) OfKind(kind *Kind) *metav1.OwnerReference {
+	for i := range o {
+		if kind.Is(o[i].APIVersion, o[i].Kind) {
+			return &o[i]
+		}
+	}
+	return nil
+}
+
+// Controller returns the managing owner, or nil.
+func (o Owners) Controller() *metav1.OwnerReference {
+	for i := range o {
+		if o[i].Controller != nil && *o[i].Controller {
+			return &o[i]
+		}
+	}
+	return nil
+}
+
+func readHeader(object []byte) (Item, error) {
+	var parsed struct {
+		Metadata Meta `json:"metadata"`
+	}
+	err := Decode(object, &parsed)
+	return new(parsed.Metadata.Header()), err
+}

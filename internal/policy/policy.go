@@ -1,0 +1,87 @@
+// Package policy matches IngressPolicy objects and layers them into the
+// settings that apply to one object.
+package policy
+
+import (
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/kube"
+)
+
+// Kind is IngressPolicy.
+var Kind = &kube.Kind{
+	Group: v1alpha1.Group, Version: v1alpha1.Version, Name: "IngressPolicy", Plural: "ingresspolicies",
+	ClusterScoped: true, Custom: true, Read: read,
+}
+
+// Policy is an IngressPolicy, ready for matching.
+type Policy struct {
+	kube.Header
+	// Spec is as the user wrote it.
+	Spec v1alpha1.IngressPolicySpec
+
+	// selector is nil when every namespace matches.
+	selector labels.Selector
+	// The policy hook fails open, so a stored policy may hold invalid keys.
+	// Injecting one would make every Ingress invalid; these hold only the sound ones.
+	annotations, labels map[string]string
+}
+
+func read(object []byte) (kube.Item, error) {
+	var parsed struct {
+		Metadata kube.Meta                  `json:"metadata"`
+		Spec     v1alpha1.IngressPolicySpec `json:"spec"`
+	}
+	err := kube.Decode(object, &parsed)
+	policy := &Policy{
+		Header:      kube.Header{Name: parsed.Metadata.Name},
+		Spec:        parsed.Spec,
+		annotations: maps.Clone(parsed.Spec.Annotations),
+		labels:      maps.Clone(parsed.Spec.Labels),
+	}
+	maps.DeleteFunc(policy.annotations, func(key, _ string) bool { return AnnotationProblem(key) != "" })
+	maps.DeleteFunc(policy.labels, func(key, value string) bool { return LabelProblem(key, value) != "" })
+	if source := parsed.Spec.NamespaceSelector; source != nil {
+		if selector, invalid := metav1.LabelSelectorAsSelector(source); invalid != nil {
+			policy.selector = labels.Nothing()
+		} else if !selector.Empty() {
+			policy.selector = selector
+		}
+	}
+	return policy, err
+}
+
+// AnnotationProblem says why a key cannot be a default annotation, or returns "".
+func AnnotationProblem(key string) string {
+	switch {
+	case key == kube.ClassAnnotation:
+		return "the class is not a default annotation; set spec.class with as: Annotation"
+	case key == corev1.LastAppliedConfigAnnotation || strings.HasPrefix(key, v1alpha1.AnnotationPrefix):
+		return "this annotation describes one Ingress and cannot be a default; remove it"
+	default:
+		return firstProblem("not a valid annotation key: ", validation.IsQualifiedName(strings.ToLower(key)))
+	}
+}
+
+// LabelProblem says why a key and value are not a valid label, or returns "".
+func LabelProblem(key, value string) string {
+	if problem := firstProblem("not a valid label key: ", validation.IsQualifiedName(key)); problem != "" {
+		return problem
+	}
+	return firstProblem("not a valid label value: ", validation.IsValidLabelValue(value))
+}
+
+func firstProblem(prefix string, problems []string) string {
+	if len(problems) == 0 {
+		return ""
+	}
+	problem, _, _ := strings.Cut(problems[0], " (e.g.")
+	return prefix + problem
+}

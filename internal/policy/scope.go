@@ -1,0 +1,84 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/kube"
+)
+
+// Scope is the policies that select one namespace, the strongest first.
+type Scope []*Policy
+
+// ScopeOf returns the policies that select a namespace. On an error it still
+// returns those that are known to.
+func ScopeOf(lookup kube.Lookup, namespace string) (Scope, error) {
+	policies, err := kube.List[*Policy](lookup, Kind, "")
+	if err != nil {
+		return nil, err
+	}
+	var selected *kube.Namespace
+	if slices.ContainsFunc(policies, func(p *Policy) bool { return p.selector != nil }) {
+		selected, err = kube.Find[*kube.Namespace](lookup, kube.Namespaces, "", namespace)
+		if selected == nil && (err == nil || errors.Is(err, kube.ErrUnknowable)) {
+			selected, err = kube.NewNamespace(namespace, nil), nil
+		}
+	}
+	policies = slices.DeleteFunc(policies, func(p *Policy) bool {
+		return p.selector != nil && (selected == nil || !p.selector.Matches(labels.Set(selected.Labels)))
+	})
+	slices.SortStableFunc(policies, func(a, b *Policy) int { return cmp.Compare(b.Spec.Priority, a.Spec.Priority) })
+	return policies, err
+}
+
+// Class returns the class for an Ingress that names none. Its name may be empty.
+func (s Scope) Class() v1alpha1.Class {
+	var class v1alpha1.Class
+	for _, policy := range s {
+		if set := policy.Spec.Class; set != nil {
+			class = v1alpha1.Class{Name: cmp.Or(class.Name, set.Name), As: cmp.Or(class.As, set.As)}
+		}
+	}
+	class.As = cmp.Or(class.As, v1alpha1.ClassAsField)
+	return class
+}
+
+// For layers the policies that apply to a class, which may be empty.
+func (s Scope) For(class string) *Settings {
+	settings := &Settings{}
+	for _, policy := range s {
+		if classes := policy.Spec.IngressClasses; len(classes) == 0 || slices.Contains(classes, class) {
+			settings.layerUnder(policy)
+		}
+	}
+	return settings
+}
+
+// HostLimits returns the settings whose allowedHosts bind an Ingress with these
+// classes. Any controller may pick up an Ingress that has none, so it is bound
+// by the list of every class.
+func (s Scope) HostLimits(classes ...string) []*Settings {
+	if !slices.ContainsFunc(s, func(p *Policy) bool { return p.Spec.AllowedHosts != nil }) {
+		return nil
+	}
+	classes = slices.DeleteFunc(slices.Clone(classes), func(class string) bool { return class == "" })
+	if len(classes) == 0 {
+		classes = append(classes, "")
+		for _, policy := range s {
+			classes = append(classes, policy.Spec.IngressClasses...)
+		}
+	}
+	var limits []*Settings
+	for _, class := range classes {
+		settings := s.For(class)
+		sameList := func(other *Settings) bool { return other.AllowedHostsFrom == settings.AllowedHostsFrom }
+		if settings.AllowedHosts != nil && !slices.ContainsFunc(limits, sameList) {
+			limits = append(limits, settings)
+		}
+	}
+	return limits
+}
