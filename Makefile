@@ -1,0 +1,58 @@
+VERSION  ?= $(shell sed -n 's/^appVersion: //p' deploy/chart/Chart.yaml)
+COMMIT   ?= $(shell git rev-parse --short=12 HEAD 2>/dev/null)
+IMAGE    ?= localhost/ingress-usher:$(VERSION)
+ARCH     ?= $(shell go env GOARCH)
+BUILDER  ?= $(if $(shell command -v buildah),buildah,docker)
+FUZZTIME ?= 1m
+
+MODULES := . $(patsubst %/go.mod,%,$(wildcard test/*/go.mod))
+STAMP   := ingress-usher.io/usher/internal/version
+LDFLAGS  = -s -w -X $(STAMP).version=$(VERSION) -X $(STAMP).commit=$(COMMIT)
+
+export CGO_ENABLED := 0
+GO_TEST := $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test)
+
+.PHONY: help build generate verify test lint demo up image image-check fuzz bench
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' Makefile
+
+build: ## Build bin/webhook and bin/usher
+	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/webhook ./cmd/usher
+
+generate: ## Rewrite the CRD, deep copies, manifests and rule catalogue
+	hack/generate.sh
+
+verify: ## Fail if a generated file is out of date
+	hack/generate.sh --verify
+
+# The packages under test/ each start a control plane, so they run one at a time.
+# They build programs that Go's test cache cannot see, hence -count=1.
+test: ## Run the unit and end-to-end tests; RACE=1 adds the race detector
+	$(GO_TEST) -timeout 15m $$(go list ./... | grep -v /usher/test/)
+	$(GO_TEST) -timeout 40m -count=1 -p 1 ./test/...
+
+lint: ## Run go vet and golangci-lint on every module
+	@set -e; lint=$$(hack/tool.sh golangci-lint); for module in $(MODULES); do \
+		echo "lint $$module"; \
+		(cd $$module && go vet ./... && "$$lint" run --config '$(CURDIR)/.golangci.yml' ./...); \
+	done
+
+demo: ## Show Usher at work on a throwaway control plane
+	@go build -o bin/demo ./hack/demo && bin/demo
+
+up: ## Run that control plane with Usher until Ctrl-C
+	@go build -o bin/demo ./hack/demo && bin/demo --up
+
+image: ## Build the container image IMAGE for ARCH
+	GOOS=linux GOARCH=$(ARCH) go build -ldflags '$(LDFLAGS)' -o bin/linux-$(ARCH)/ ./cmd/webhook
+	$(BUILDER) build --platform linux/$(ARCH) --build-arg VERSION=$(VERSION) --build-arg COMMIT=$(COMMIT) --tag $(IMAGE) .
+
+image-check: image ## Build the image and run it, with buildah
+	hack/check-image.sh $(IMAGE) $(VERSION) $(COMMIT)
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	hack/fuzz.sh $(FUZZTIME)
+
+bench: ## Run the benchmark, with BENCH_FLAGS
+	go run ./test/bench $(BENCH_FLAGS)

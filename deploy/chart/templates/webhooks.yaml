@@ -1,0 +1,93 @@
+{{- define "usher.hookMetadata" -}}
+name: ingress-usher
+labels:
+  {{- include "usher.labels" . | nindent 2 }}
+annotations:
+  cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/ingress-usher
+{{- end }}
+
+{{- define "usher.hook" -}}
+admissionReviewVersions: [v1]
+sideEffects: None
+timeoutSeconds: {{ .root.Values.webhook.timeoutSeconds }}
+clientConfig:
+  service:
+    namespace: {{ .root.Release.Namespace | quote }}
+    name: ingress-usher
+    path: {{ .path }}
+    port: 443
+namespaceSelector:
+  matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values: {{ prepend (.root.Values.webhook.skipNamespaces | default list) .root.Release.Namespace | uniq | toJson }}
+{{- end }}
+
+{{- define "usher.ingressHook" -}}
+failurePolicy: {{ .Values.webhook.failurePolicy }}
+rules:
+  - apiGroups: [networking.k8s.io]
+    apiVersions: [v1]
+    resources: [ingresses]
+    operations: [CREATE, UPDATE]
+matchConditions:
+  # A finalizer can be removed, and so a namespace deleted, while Usher is down.
+  - name: not-finalizing
+    expression: >-
+      request.operation != 'UPDATE'
+      || !has(oldObject.metadata.deletionTimestamp)
+      || object.?spec != oldObject.?spec
+      || object.metadata.?annotations != oldObject.metadata.?annotations
+{{- end }}
+
+{{- $mutate := include "usher.hook" (dict "root" . "path" "/mutate") }}
+{{- $validate := include "usher.hook" (dict "root" . "path" "/validate") -}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  {{- include "usher.hookMetadata" . | nindent 2 }}
+webhooks:
+  - name: mutate.ingress-usher.io
+    reinvocationPolicy: IfNeeded
+    {{- include "usher.ingressHook" . | nindent 4 }}
+    {{- $mutate | nindent 4 }}
+  {{- with include "usher.operatorRules" (dict "root" . "key" "mutate" "operations" "CREATE, UPDATE") }}
+  - name: owners.mutate.ingress-usher.io
+    reinvocationPolicy: IfNeeded
+    failurePolicy: Ignore
+    rules:
+      {{- trim . | nindent 6 }}
+    {{- $mutate | nindent 4 }}
+  {{- end }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  {{- include "usher.hookMetadata" . | nindent 2 }}
+webhooks:
+  - name: validate.ingress-usher.io
+    {{- include "usher.ingressHook" . | nindent 4 }}
+    {{- $validate | nindent 4 }}
+  - name: services.validate.ingress-usher.io
+    failurePolicy: Ignore
+    rules:
+      - apiGroups: [""]
+        apiVersions: ["*"]
+        resources: [services]
+        operations: [UPDATE, DELETE]
+    {{- $validate | nindent 4 }}
+  - name: policies.validate.ingress-usher.io
+    failurePolicy: Ignore
+    rules:
+      - apiGroups: [ingress-usher.io]
+        apiVersions: ["*"]
+        resources: [ingresspolicies]
+        operations: [CREATE, UPDATE]
+    {{- $validate | nindent 4 }}
+  {{- with include "usher.operatorRules" (dict "root" . "key" "resources" "operations" "CREATE, UPDATE, DELETE") }}
+  - name: owners.validate.ingress-usher.io
+    failurePolicy: Ignore
+    rules:
+      {{- trim . | nindent 6 }}
+    {{- $validate | nindent 4 }}
+  {{- end }}

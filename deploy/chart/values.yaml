@@ -1,0 +1,110 @@
+image:
+  # No image is published. Build one with `make image`, push it, and name it here.
+  repository: localhost/ingress-usher
+  # Empty means the chart's appVersion.
+  tag: ""
+  # A digest (sha256:...) wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets in the release's namespace.
+  pullSecrets: []
+
+# The spec of an IngressPolicy named "default", which belongs to the release.
+# Empty, no policy is created. `kubectl explain ingresspolicy.spec` lists the fields.
+policy: {}
+#  class: {name: nginx}
+#  tls:
+#    issuerRef: {kind: ClusterIssuer, name: letsencrypt}
+#  enforcement: Warn
+#  rules: {route-conflict: Deny}
+
+webhook:
+  # What happens to a write of an Ingress while Usher cannot answer: Fail refuses
+  # it, Ignore stores it unchanged and unchecked. All other hooks fail open.
+  failurePolicy: Fail
+  timeoutSeconds: 5
+  # Namespaces that Usher never sees. The release's own is always skipped.
+  skipNamespaces: [kube-system]
+  # Operators to know nothing about: flagger, stackset, appconfig, che, spinnaker.
+  disableOperators: []
+  # Requests that one replica works on at once. Past that it answers 503.
+  maxInFlight: 256
+  # How long a replica keeps serving after SIGTERM, while its endpoint is removed.
+  shutdownDelaySeconds: 5
+  # debug, info or error.
+  logLevel: info
+  extraArgs: []
+
+certificate:
+  # An existing cert-manager issuer, as {kind, name} and optionally group. It must
+  # fill ca.crt in the Secret. Empty, the chart creates a CA of its own.
+  issuerRef: {}
+  # Lifetime of the serving certificate. It is renewed after two thirds of that.
+  duration: 168h
+  # Lifetime of the chart's own CA.
+  caDuration: 87600h
+
+# Verification of the API server's client certificate. The API server must be
+# configured to present one, or it cannot reach Usher at all.
+clientAuth:
+  # A ConfigMap in the release's namespace with the signing CA. Empty is off.
+  caConfigMap: ""
+  caKey: ca.crt
+  # The common name that the certificate must have. Empty accepts any.
+  name: ""
+
+replicas: 2
+
+# GOMEMLIMIT is set to 90% of the memory limit, which must be in Mi or Gi.
+resources:
+  requests:
+    cpu: 50m
+    memory: 64Mi
+  limits:
+    memory: 256Mi
+
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+# These two pass the "restricted" Pod Security level. On OpenShift, set runAsUser
+# and runAsGroup to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+priorityClassName: ""
+podLabels: {}
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+# Empty, replicas prefer different nodes and zones.
+topologySpreadConstraints: []
+
+networkPolicy:
+  # Closes every port of the pods but the webhook's and the metrics'.
+  enabled: false
+  # NetworkPolicy peers for each port. Empty allows all: the API server's address
+  # differs from cluster to cluster.
+  webhookFrom: []
+  metricsFrom: []
+
+metrics:
+  enabled: true
+  # These two need the Prometheus Operator's CRDs.
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+  alerts:
+    enabled: false
+    labels: {}

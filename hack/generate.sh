@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# Rewrites every generated file. With --verify it leaves the tree as it was, and
+# fails if a file differs from what its source gives.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+helm=$(hack/tool.sh helm)
+controller_gen=$(hack/tool.sh controller-gen)
+
+out=$(mktemp -d)
+trap 'rm -rf "$out"' EXIT
+mkdir -p "$out"/{certs,docs,deploy/chart}
+
+notice="# Generated from deploy/chart by \`make generate\`. Do not edit."
+render() {
+	"$helm" template ingress-usher deploy/chart --namespace ingress-usher --kube-version 1.30.0 "$@" |
+		sed -e '/^# Source: /d' -e '/^$/d'
+}
+
+"$controller_gen" object crd paths=./api/... output:object:dir="$out/api/v1alpha1" output:crd:dir="$out/deploy/crds"
+cp -R "$out/deploy/crds" "$out/deploy/chart/crds"
+
+{
+	cat <<YAML
+$notice
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: ingress-usher
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+YAML
+	cat "$out"/deploy/crds/*.yaml
+	render
+} >"$out/deploy/install.yaml"
+
+image=$(render --show-only templates/deployment.yaml | sed -n 's/^ *image: //p')
+cat >"$out/deploy/kustomization.yaml" <<YAML
+$notice
+# Use it as a base, and give $image the name that you pushed it under.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - install.yaml
+YAML
+
+{
+	echo "$notice"
+	render --show-only templates/certificates.yaml
+} >"$out/certs/issuer-chain.yaml"
+
+go run ./cmd/usher rules --output markdown >"$out/docs/rules.md"
+
+if [[ ${1:-} != --verify ]]; then
+	cp -R "$out"/* .
+	exit
+fi
+stale=0
+while read -r file; do
+	diff -uN "$file" "$out/$file" || stale=1
+done < <(cd "$out" && find . -type f)
+if ((stale)); then
+	echo "Generated files are out of date: run make generate." >&2
+	exit 1
+fi
