@@ -75,3 +75,14 @@ func GroupOf(apiVersion string) string {
 	}
 	return ""
 }
+
+// Read is Kind.Read for a known item type. It returns nil for no object.
+func Read[T Item](kind *Kind, object []byte) (T, error) {
+	var typed T
+	if len(object) == 0 {
+		return typed, nil
+	}
+	item, err := kind.Read(object)
+	typed, _ = item.(T)
+	return typed, err
+}

@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"ingress-usher.io/usher/internal/finding"
 )
 
 // Service is a live or declared Service.
@@ -100,7 +102,23 @@ func ParsePort(text string) BackendPort {
 // PortText renders a backend port: 80, or "http" in quotes.
 func PortText(port BackendPort) string {
 	if port.Name != "" {
-		return strconv.Quote(port.Name)
+		return finding.Quote(port.Name)
 	}
 	return strconv.Itoa(int(port.Number))
+}
+
+// PortAdvice is the fix for a port that is not among ports.
+func PortAdvice(ports []Port) string {
+	texts := make([]string, len(ports))
+	for i, port := range ports {
+		texts[i] = port.String()
+	}
+	switch len(ports) {
+	case 0:
+		return "it has no ports, so add one"
+	case 1:
+		return "use " + texts[0]
+	default:
+		return "use one of " + finding.List(texts)
+	}
 }

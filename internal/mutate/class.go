@@ -1,0 +1,114 @@
+package mutate
+
+import (
+	"slices"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+)
+
+// injectClass chooses a class once, and keeps it for good: another class would
+// move the Ingress to another load balancer.
+func (m *mutation) injectClass() {
+	if held := m.held.Class; held != nil {
+		m.keepClass(*held)
+		return
+	}
+	if m.ingress.Class() != "" && (m.old != nil || !m.mayBeDefaulted()) {
+		return
+	}
+	class, chosen := m.primaryClass()
+	if !chosen && m.old == nil {
+		class = m.scope.Class()
+		chosen = class.Name != ""
+	}
+	if chosen && m.clearDefaultedClass() && class.Name != "" {
+		m.setClass(class)
+	}
+}
+
+func (m *mutation) keepClass(held v1alpha1.Class) {
+	field, hasField := "", m.ingress.Spec.IngressClassName != nil
+	if hasField {
+		field = *m.ingress.Spec.IngressClassName
+	}
+	annotation, hasAnnotation := m.ingress.Annotations[kube.ClassAnnotation]
+	if held.As == v1alpha1.ClassAsAnnotation {
+		if hasAnnotation && (annotation != held.Name || m.claimsAnnotation(kube.ClassAnnotation)) {
+			return
+		}
+		if delete(m.ingress.Annotations, kube.ClassAnnotation); hasField && field != held.Name {
+			return
+		}
+	} else {
+		claimed := m.manifest != nil && m.manifest.Spec.Class.value == field || m.appliedServerSide("spec", "ingressClassName")
+		if hasField && (field != held.Name || claimed) {
+			return
+		}
+		if m.ingress.Spec.IngressClassName = nil; hasAnnotation && annotation != held.Name {
+			return
+		}
+	}
+	m.setClass(held)
+}
+
+func (m *mutation) setClass(class v1alpha1.Class) {
+	m.next.Class = &class
+	if class.As == v1alpha1.ClassAsAnnotation {
+		m.ingress.Annotations[kube.ClassAnnotation] = class.Name
+	} else {
+		m.ingress.Spec.IngressClassName = &class.Name
+	}
+}
+
+// primaryClass returns the class of a canary's primary, which may be none:
+// controllers pair only Ingresses of one class.
+func (m *mutation) primaryClass() (v1alpha1.Class, bool) {
+	name := m.ingress.Annotations[v1alpha1.AnnotationCanaryOf]
+	if name == "" || !kube.IsObjectName(name) {
+		return v1alpha1.Class{}, false
+	}
+	primary, err := kube.Find[*kube.Route](m.lookup, kube.Ingresses, m.ingress.Namespace, name)
+	if m.failed("Ingress "+finding.Quote(name), err) || primary == nil || primary.Class != "" && !kube.IsObjectName(primary.Class) {
+		return v1alpha1.Class{}, false
+	}
+	if primary.ClassAsAnnotation {
+		return v1alpha1.Class{Name: primary.Class, As: v1alpha1.ClassAsAnnotation}, true
+	}
+	return v1alpha1.Class{Name: primary.Class, As: v1alpha1.ClassAsField}, true
+}
+
+// mayBeDefaulted reports whether the class field was filled in after the user's
+// request was read, in which case no field manager owns it.
+func (m *mutation) mayBeDefaulted() bool {
+	managers := m.ingress.ManagedFields
+	return m.ingress.Spec.IngressClassName != nil && len(managers) > 0 &&
+		!slices.ContainsFunc(managers, func(manager kube.FieldManager) bool { return manager.Owns("spec", "ingressClassName") })
+}
+
+// clearDefaultedClass removes a class that came from the default IngressClass,
+// and reports whether the Ingress is now without one. A class that another
+// webhook chose stays.
+func (m *mutation) clearDefaultedClass() bool {
+	if _, annotated := m.ingress.Annotations[kube.ClassAnnotation]; annotated {
+		return false
+	}
+	if m.ingress.Spec.IngressClassName == nil {
+		return true
+	}
+	if m.old != nil || !m.mayBeDefaulted() {
+		return false
+	}
+	for _, view := range []kube.Lookup{m.lookup, m.lookup.Live()} {
+		class, err := kube.Get[*kube.Class](view, kube.IngressClasses, "", *m.ingress.Spec.IngressClassName)
+		if m.failed("the default IngressClass", err) {
+			break
+		}
+		if class != nil && class.Default {
+			m.ingress.Spec.IngressClassName = nil
+			return true
+		}
+	}
+	return false
+}

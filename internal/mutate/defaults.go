@@ -1,0 +1,68 @@
+package mutate
+
+import (
+	"maps"
+	"slices"
+
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+)
+
+// injectDefaults adds the policy's annotations and labels.
+func (m *mutation) injectDefaults(annotations, labels heldValues) {
+	// An issuer next to the user's own would conflict, and on the user's own TLS
+	// block it would overwrite their Secret.
+	noIssuer := len(m.ingress.Spec.TLS) > 0 || kube.NamesIssuer(m.ingress.Annotations)
+	for key, value := range m.defaults("annotation", annotations, m.settings.Annotations) {
+		if !noIssuer || !isIssuerAnnotation(key) {
+			m.add(&m.next.Annotations, key, value)
+		}
+	}
+	for key, value := range m.defaults("label", labels, m.settings.Labels) {
+		if m.addLabel(key, value) {
+			m.next.Labels.add(key, value)
+		}
+	}
+}
+
+// defaults returns today's values for a new or syncing Ingress, and otherwise
+// those that it has. One that the policy no longer sets can be removed by hand.
+func (m *mutation) defaults(noun string, held heldValues, today map[string]string) map[string]string {
+	if m.syncs() || m.old == nil && len(held) == 0 {
+		return today
+	}
+	values := make(map[string]string, len(held))
+	if m.old == nil {
+		maps.Copy(values, today)
+	}
+	var restored []string
+	for key, earlier := range held {
+		if _, wanted := today[key]; earlier.removed && !wanted && m.scopeKnown {
+			continue
+		}
+		if values[key] = earlier.value; earlier.removed {
+			restored = append(restored, key)
+		}
+	}
+	if slices.Sort(restored); len(restored) > 0 {
+		m.warnings = append(m.warnings, "the "+noun+" "+finding.QuoteAll(restored)+
+			" is a default of the IngressPolicy and was put back; set another value to override it")
+	}
+	return values
+}
+
+func (m *mutation) addLabel(key, value string) bool {
+	if _, set := m.ingress.Labels[key]; set {
+		return false
+	}
+	if m.ingress.Labels == nil {
+		m.ingress.Labels = map[string]string{}
+	}
+	m.ingress.Labels[key] = value
+	return true
+}
+
+func isIssuerAnnotation(key string) bool {
+	keys := kube.IssuerAnnotations()
+	return slices.Contains(keys[:], key)
+}

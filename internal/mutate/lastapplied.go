@@ -1,0 +1,141 @@
+package mutate
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/kube"
+)
+
+const lastApplied = corev1.LastAppliedConfigAnnotation
+
+// readManifest reads last-applied if this request sets it.
+func (m *mutation) readManifest() {
+	if text, ok := m.ingress.Annotations[lastApplied]; ok && (m.old == nil || m.old.Annotations[lastApplied] != text) {
+		m.manifest = parseManifest(text)
+	}
+}
+
+// removeUnapplied performs the removals that kubectl would have, had it found
+// its annotation: those of the keys that were applied last time and not now.
+func (m *mutation) removeUnapplied() {
+	if m.manifest == nil || m.stored == nil || m.stored.Applied == nil || m.old.Annotations[lastApplied] != "" {
+		return
+	}
+	// A replace or a server-side apply can carry the annotation too, but does its
+	// own removals. The former does not bring the record along.
+	if _, patched := m.ingress.Annotations[v1alpha1.AnnotationInjected]; !patched || m.appliedServerSide("metadata", "annotations", lastApplied) {
+		return
+	}
+	before, now := m.stored.Applied, m.manifest.keys()
+	ingress := m.ingress
+	for key := range gone(before.Annotations, now.Annotations) {
+		delete(ingress.Annotations, key)
+	}
+	for key := range gone(before.Labels, now.Labels) {
+		delete(ingress.Labels, key)
+	}
+	ingress.Finalizers = slices.DeleteFunc(ingress.Finalizers, gone(before.Finalizers, now.Finalizers).Has)
+	removeOwners(ingress, gone(before.Owners, now.Owners))
+	for field := range gone(before.Fields, now.Fields) {
+		removeField(ingress, field)
+	}
+}
+
+func gone(before, now []string) sets.Set[string] {
+	if slices.Equal(before, now) {
+		return nil
+	}
+	return sets.New(before...).Delete(now...)
+}
+
+func removeOwners(ingress *kube.Ingress, gone sets.Set[string]) {
+	ingress.OwnerReferences = slices.DeleteFunc(ingress.OwnerReferences, func(ref metav1.OwnerReference) bool {
+		return gone.Has(string(ref.UID))
+	})
+	for i := range ingress.OwnerReferences {
+		ref := &ingress.OwnerReferences[i]
+		if gone.Has(string(ref.UID) + flagController) {
+			ref.Controller = nil
+		}
+		if gone.Has(string(ref.UID) + flagBlock) {
+			ref.BlockOwnerDeletion = nil
+		}
+	}
+}
+
+// removeField drops a whole field. Like kubectl, it takes along what others
+// have added to a map or list that the manifest no longer has.
+func removeField(ingress *kube.Ingress, field string) {
+	switch field {
+	case fieldLabels:
+		ingress.Labels = nil
+	case fieldFinalizers:
+		ingress.Finalizers = nil
+	case fieldOwners:
+		ingress.OwnerReferences = nil
+	case fieldClass:
+		ingress.Spec.IngressClassName = nil
+	case fieldTLS:
+		ingress.Spec.TLS = nil
+	case fieldRules:
+		ingress.Spec.Rules = nil
+	case fieldDefaultBackend:
+		ingress.Spec.DefaultBackend = nil
+	default:
+		removeBackendField(ingress, field)
+	}
+}
+
+func removeBackendField(ingress *kube.Ingress, field string) {
+	backend := ingress.Spec.DefaultBackend.DeepCopy()
+	switch {
+	case backend == nil:
+	case field == fieldService:
+		backend.Service = nil
+	case field == fieldResource:
+		backend.Resource = nil
+	case field == fieldPortName && backend.Service != nil:
+		backend.Service.Port.Name = ""
+	case field == fieldPortNumber && backend.Service != nil:
+		backend.Service.Port.Number = 0
+	case field == fieldAPIGroup && backend.Resource != nil:
+		backend.Resource.APIGroup = nil
+	}
+	ingress.Spec.DefaultBackend = backend
+}
+
+// stripLastApplied swaps the annotation for its keys. That also leaves the
+// Ingress with an annotation, which Flagger's Skipper router counts on.
+func (m *mutation) stripLastApplied() {
+	text, present := m.ingress.Annotations[lastApplied]
+	if !present {
+		m.next.Applied = m.held.Applied
+		return
+	}
+	if m.settings.LastApplied == v1alpha1.LastAppliedKeep || !m.scopeKnown || trackedByArgoCD(m.ingress) {
+		return
+	}
+	applied := m.manifest
+	if applied == nil {
+		applied = parseManifest(text)
+	}
+	if m.next.Applied = (&appliedKeys{}); applied != nil {
+		m.next.Applied = applied.keys()
+	}
+	delete(m.ingress.Annotations, lastApplied)
+}
+
+// trackedByArgoCD ignores the label app.kubernetes.io/instance, which most Helm charts set too.
+func trackedByArgoCD(ingress *kube.Ingress) bool {
+	if _, ok := ingress.Annotations["argocd.argoproj.io/tracking-id"]; ok {
+		return true
+	}
+	return slices.ContainsFunc(ingress.ManagedFields, func(manager kube.FieldManager) bool {
+		return manager.Manager == "argocd-controller" || manager.Manager == "argocd-application-controller"
+	})
+}

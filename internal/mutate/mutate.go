@@ -1,0 +1,149 @@
+// Package mutate decides what Usher changes in an object. It is pure: the
+// object, the policies and a lookup go in, and a patch comes out.
+//
+// Every write takes the same two steps. First all that Usher added earlier is
+// taken back, which leaves what the user wrote. Then it is added again, to fit
+// the object as it is now. The patch is the difference.
+package mutate
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"gomodules.xyz/jsonpatch/v2"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/dialect"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/owner"
+	"ingress-usher.io/usher/internal/policy"
+)
+
+// Result is what a write is changed by.
+type Result struct {
+	Patch []jsonpatch.Operation
+	// Ingress is the Ingress after the patch; nil for other kinds.
+	Ingress *kube.Ingress
+	// Changes names the mutations that the patch holds.
+	Changes  []string
+	Warnings []string
+}
+
+// mutation is one write to an Ingress, under way.
+type mutation struct {
+	lookup    kube.Lookup
+	operators owner.Set
+	scope     policy.Scope
+	// scopeKnown is false when a failed lookup may have hidden a policy.
+	scopeKnown bool
+	settings   *policy.Settings
+	dialect    dialect.Dialect
+
+	// ingress is the working copy; old is nil on CREATE.
+	ingress, old *kube.Ingress
+	// manifest is what kubectl applies in this very request, if anything.
+	manifest *manifest
+	// stored is the old object's record and carried the new one's; either may be nil.
+	stored, carried *record
+	// held is the one of the two that says what is Usher's; next is being written.
+	held *record
+	next record
+
+	warnings []string
+}
+
+// Ingress mutates an Ingress. old is nil on CREATE. Neither is changed.
+func Ingress(ingress, old *kube.Ingress, operators owner.Set, lookup kube.Lookup) Result {
+	if len(ingress.Spec.Rules) == 0 && ingress.Spec.DefaultBackend == nil || ingress.Name == "" && ingress.GenerateName == "" {
+		return Result{Ingress: ingress} // the API server is about to refuse it
+	}
+	m := &mutation{lookup: lookup, operators: operators, ingress: workingCopy(ingress), old: old}
+	m.readRecords()
+	m.readManifest()
+	m.removeUnapplied()
+
+	switch writer := operators.WriterOf(m.ingress, lookup); {
+	case writer == nil:
+		m.resolveScope()
+		m.mutateUsersIngress()
+	case writer.Copy:
+		m.cleanCopy()
+	case writer.SpecOnly:
+		m.resolveScope()
+		m.mutateSpecOnly()
+	}
+
+	if overLimit(m.ingress.Annotations) && !overLimit(ingress.Annotations) {
+		return Result{Ingress: ingress, Warnings: []string{
+			"Ingress Usher changed nothing, as its annotations would pass the API server's limit of 256 KiB; shorten the annotations",
+		}}
+	}
+	patch := diff(ingress, m.ingress)
+	return Result{Patch: patch, Ingress: m.ingress, Changes: m.changes(ingress, patch), Warnings: m.warnings}
+}
+
+func (m *mutation) mutateUsersIngress() {
+	m.chooseRecord()
+	annotations := m.takeBackAnnotations(m.held.Annotations)
+	labels := m.takeBackLabels()
+	canary := m.takeBackAnnotations(m.held.Canary)
+	tls := m.takeBackTLS()
+
+	m.injectClass()
+	m.resolveSettings()
+	m.injectCanary(canary)
+	m.injectDefaults(annotations, labels)
+	m.injectTLS(tls)
+	m.injectOwner()
+	m.stripLastApplied()
+	m.writeRecord()
+}
+
+func (m *mutation) resolveScope() {
+	var err error
+	m.scope, err = policy.ScopeOf(m.lookup, m.ingress.Namespace)
+	m.scopeKnown = !m.failed("the policies", err)
+}
+
+// resolveSettings comes after the class, by which policies are matched.
+func (m *mutation) resolveSettings() {
+	class := m.ingress.Class()
+	m.settings = m.scope.For(class)
+	// On an error the class name stands in, and validation reports the failed lookup.
+	m.dialect, _ = m.settings.Dialect(m.lookup, class, m.ingress.Spec.IngressClassName != nil || m.ingress.HasShortCanary())
+}
+
+// syncs reports whether an existing Ingress follows today's policy.
+func (m *mutation) syncs() bool {
+	return m.old != nil && m.scopeKnown && m.settings.OnUpdate == v1alpha1.OnUpdateSync
+}
+
+// failed reports whether a lookup gave no answer, and warns unless files just cannot tell.
+func (m *mutation) failed(what string, err error) bool {
+	if err != nil && !errors.Is(err, kube.ErrUnknowable) {
+		m.warnings = append(m.warnings, lookupWarning(what, err))
+	}
+	return err != nil
+}
+
+func lookupWarning(what string, err error) string {
+	return finding.Plain("Ingress Usher could not look up " + what + " and went on without; the fault is not in this object: " + err.Error())
+}
+
+// workingCopy copies what mutations change in place. They replace other fields whole.
+func workingCopy(ingress *kube.Ingress) *kube.Ingress {
+	clone := *ingress
+	clone.Annotations = make(map[string]string, len(ingress.Annotations)+4)
+	maps.Copy(clone.Annotations, ingress.Annotations)
+	clone.Labels = maps.Clone(ingress.Labels)
+	clone.Finalizers = slices.Clone(ingress.Finalizers)
+	clone.OwnerReferences = slices.Clone(ingress.OwnerReferences)
+	return &clone
+}
+
+func overLimit(annotations map[string]string) bool {
+	return apivalidation.ValidateAnnotationsSize(annotations) != nil
+}

@@ -1,0 +1,176 @@
+package mutate
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/owner"
+)
+
+// injectOwner resolves the owner on CREATE and when what names it changes.
+// Otherwise it leaves the reference as it is, removed or not.
+func (m *mutation) injectOwner() {
+	held := m.held.Owner
+	_, annotated := m.ingress.Annotations[v1alpha1.AnnotationOwner]
+	switch {
+	case m.old == nil || m.changed(v1alpha1.AnnotationOwner) || !annotated && m.changed(v1alpha1.AnnotationCanaryOf):
+		m.resolveOwner()
+	case held == nil:
+	case held.UID == "":
+		m.resolveOwner() // it was not there last time
+	case held.Inferred && !m.stillDeclares(held.Of):
+		m.retractOwners("")
+	default:
+		m.next.Owner = held
+		if i := indexOfOwner(m.old, held.UID); i >= 0 && indexOfOwner(m.ingress, held.UID) < 0 && !m.edits() {
+			m.ingress.OwnerReferences = append(m.ingress.OwnerReferences, m.old.OwnerReferences[i])
+		}
+	}
+}
+
+func (m *mutation) changed(annotation string) bool {
+	return m.ingress.Annotations[annotation] != m.old.Annotations[annotation]
+}
+
+func (m *mutation) resolveOwner() {
+	wanted := m.wantedOwner()
+	var ref metav1.OwnerReference
+	if wanted != nil {
+		ref = m.readOwner(wanted.Of)
+	}
+	wasOurs := m.retractOwners(ref.UID)
+	switch {
+	case wanted == nil:
+	case ref.UID == "":
+		if !wanted.Inferred {
+			m.next.Owner = wanted
+		}
+	case indexOfOwner(m.ingress, ref.UID) < 0:
+		m.ingress.OwnerReferences = append(m.ingress.OwnerReferences, ref)
+		fallthrough
+	case wasOurs:
+		wanted.UID = ref.UID
+		m.next.Owner = wanted
+	}
+}
+
+func (m *mutation) wantedOwner() *ownerRecord {
+	if m.settings.Owners == v1alpha1.OwnersNever || !m.scopeKnown {
+		return nil
+	}
+	if text, ok := m.ingress.Annotations[v1alpha1.AnnotationOwner]; ok {
+		return &ownerRecord{Of: text}
+	}
+	// Any owner stops Argo CD from pruning.
+	if m.settings.Owners != v1alpha1.OwnersInferred || trackedByArgoCD(m.ingress) {
+		return nil
+	}
+	if primary := m.ingress.Annotations[v1alpha1.AnnotationCanaryOf]; primary != "" {
+		return &ownerRecord{Of: kube.Ingresses.Name + "/" + primary, Inferred: true}
+	}
+	for _, view := range []kube.Lookup{m.lookup, m.lookup.Live()} {
+		names, err := m.declaringResources(view)
+		if m.failed("the operators' resources", err) || len(names) > 1 {
+			break
+		}
+		if len(names) == 1 {
+			return &ownerRecord{Of: names[0], Inferred: true}
+		}
+		if m.backendsHaveNoOwner() {
+			break
+		}
+	}
+	return nil
+}
+
+// backendsHaveNoOwner reports whether a backend is a Service that no operator
+// made, which spares an ordinary Ingress the live search for a new resource.
+func (m *mutation) backendsHaveNoOwner() bool {
+	return slices.ContainsFunc(kube.RouteOf(m.ingress).Backends, func(backend kube.Backend) bool {
+		service, _ := kube.Get[*kube.Service](m.lookup, kube.Services, m.ingress.Namespace, backend.Service)
+		return service != nil && len(service.Owners) == 0
+	})
+}
+
+// declaringResources returns "Kind/name" of each resource that may adopt the
+// Ingress and declares all its backends.
+func (m *mutation) declaringResources(lookup kube.Lookup) ([]string, error) {
+	route := kube.RouteOf(m.ingress)
+	if len(route.Backends) == 0 || len(route.ResourceBackends) > 0 {
+		return nil, nil
+	}
+	adopting := slices.DeleteFunc(slices.Clone(m.operators), func(o *owner.Operator) bool { return !o.Adopts })
+	resources, err := adopting.Resources(lookup, m.ingress.Namespace)
+	var names []string
+	for _, resource := range resources {
+		if !slices.ContainsFunc(route.Backends, func(backend kube.Backend) bool { return !resource.Declares(backend.Service) }) {
+			names = append(names, resource.Kind.Name+"/"+resource.Name)
+		}
+	}
+	return names, err
+}
+
+// stillDeclares reports whether an inferred owner still fits the Ingress. A
+// canary's does while canary-of is unchanged.
+func (m *mutation) stillDeclares(of string) bool {
+	if m.ingress.HasShortCanary() {
+		return true
+	}
+	for _, view := range []kube.Lookup{m.lookup, m.lookup.Live()} {
+		if names, err := m.declaringResources(view); err != nil || slices.Contains(names, of) {
+			return true
+		}
+	}
+	return false
+}
+
+// readOwner reads live, since the garbage collector deletes an Ingress with a
+// stale UID within seconds. The result has no UID where validation will object.
+func (m *mutation) readOwner(text string) metav1.OwnerReference {
+	ref, err := m.operators.ParseReference(text)
+	if err != nil || ref.Kind == nil {
+		return metav1.OwnerReference{}
+	}
+	item, err := m.lookup.Live().Get(ref.Kind, m.ingress.Namespace, ref.Name)
+	if m.failed("the owner, "+ref.String()+",", err) || item == nil || m.operators.Unsafe(ref, item, m.ingress.Name) != "" {
+		return metav1.OwnerReference{}
+	}
+	apiVersion := ref.Kind.APIVersion()
+	if ref.Kind.Custom {
+		if definition, _ := kube.Get[*kube.Definition](m.lookup, kube.Definitions, "", ref.Kind.DefinitionName()); definition != nil && definition.Version != "" {
+			apiVersion = ref.Kind.Group + "/" + definition.Version
+		}
+	}
+	// Neither controller nor blockOwnerDeletion: the first would make it the
+	// operator's Ingress, the second needs rights on the owner.
+	return metav1.OwnerReference{APIVersion: apiVersion, Kind: ref.Kind.Name, Name: ref.Name, UID: item.Head().UID}
+}
+
+// retractOwners removes the references that Usher added, but for keep, and
+// reports whether keep was one of them. Even the record of another object
+// counts here: a copy must not die of a reference that it inherited.
+func (m *mutation) retractOwners(keep types.UID) (wasOurs bool) {
+	if len(m.ingress.OwnerReferences) == 0 {
+		return false
+	}
+	for _, source := range []*record{m.stored, parseRecord(m.ingress.Annotations[v1alpha1.AnnotationInjected])} {
+		switch {
+		case source == nil || source.Owner == nil || source.Owner.UID == "":
+		case source.Owner.UID == keep:
+			wasOurs = true
+		default:
+			m.ingress.OwnerReferences = slices.DeleteFunc(m.ingress.OwnerReferences, func(ref metav1.OwnerReference) bool {
+				return ref.UID == source.Owner.UID
+			})
+		}
+	}
+	return wasOurs
+}
+
+func indexOfOwner(ingress *kube.Ingress, uid types.UID) int {
+	return slices.IndexFunc(ingress.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.UID == uid })
+}

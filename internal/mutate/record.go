@@ -1,0 +1,164 @@
+package mutate
+
+import (
+	"hash/fnv"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"k8s.io/apimachinery/pkg/types"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/kube"
+)
+
+// recordVersion is the format of the injected annotation. Users store it, so
+// every later release has to read every earlier version; docs/mutations.md
+// describes it.
+const recordVersion = 1
+
+// record is the injected annotation.
+type record struct {
+	Version int `json:"v"`
+	// For is "namespace/name", or "namespace/prefix*" for a generated name.
+	For string `json:"for"`
+
+	Class       *v1alpha1.Class `json:"class,omitzero"`
+	TLS         *tlsRecord      `json:"tls,omitzero"`
+	Annotations sums            `json:"annotations,omitempty"`
+	Labels      sums            `json:"labels,omitempty"`
+	Canary      sums            `json:"canary,omitempty"`
+	Owner       *ownerRecord    `json:"owner,omitzero"`
+	Applied     *appliedKeys    `json:"applied,omitzero"`
+	// Fields are the defaults in a custom resource, by JSON pointer.
+	Fields sums `json:"fields,omitempty"`
+}
+
+// tlsRecord is the TLS that was chosen for an Ingress. It stays while something
+// holds the TLS off, such as the user's own block.
+type tlsRecord struct {
+	v1alpha1.TLS
+	// Base starts the Secrets' names where the Ingress had no name yet.
+	Base string `json:"base,omitempty"`
+	// Sum is that of the injected spec.tls, and empty when none is injected.
+	Sum         string `json:"sum,omitempty"`
+	Annotations sums   `json:"annotations,omitempty"`
+}
+
+// ownerRecord has no UID while the owner has not been found.
+type ownerRecord struct {
+	Of       string    `json:"of"`
+	UID      types.UID `json:"uid,omitempty"`
+	Inferred bool      `json:"inferred,omitzero"`
+}
+
+// sums hold a checksum for each injected value. One that no longer matches
+// shows that the user has taken the value over.
+type sums map[string]string
+
+func checksum(value string) string {
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(value)) // never fails
+	return strconv.FormatUint(uint64(hash.Sum32()), 36)
+}
+
+func (s *sums) add(key, value string) {
+	if *s == nil {
+		*s = sums{}
+	}
+	(*s)[key] = checksum(value)
+}
+
+// parseRecord returns nil for a damaged record, and for one of another version.
+func parseRecord(text string) *record {
+	if text == "" {
+		return nil
+	}
+	var parsed record
+	if kube.Decode([]byte(text), &parsed) != nil || parsed.Version != recordVersion || !parsed.sound() {
+		return nil
+	}
+	return &parsed
+}
+
+// sound rejects values that would make the object invalid if they were written back.
+func (r *record) sound() bool {
+	if r.Class != nil && !kube.IsObjectName(r.Class.Name) {
+		return false
+	}
+	if r.TLS == nil {
+		return true
+	}
+	validName := func(name string) bool { return name == "" || kube.IsObjectName(name) }
+	return (r.TLS.IssuerRef != nil || r.TLS.SecretName != "") && validName(r.TLS.SecretName) && validName(r.TLS.Base)
+}
+
+func identity(meta *kube.Meta) string {
+	if meta.Name == "" {
+		return meta.Namespace + "/" + meta.GenerateName + "*"
+	}
+	return meta.Namespace + "/" + meta.Name
+}
+
+// recordOf returns an object's own record, and nil for one that was copied from
+// another object. exists says whether the object has been stored before.
+func recordOf(meta *kube.Meta, text string, exists bool) *record {
+	parsed := parseRecord(text)
+	if parsed == nil || parsed.For == identity(meta) ||
+		exists && meta.GenerateName != "" && parsed.For == meta.Namespace+"/"+meta.GenerateName+"*" {
+		return parsed
+	}
+	return nil
+}
+
+// encode returns "" when there is nothing to record.
+func (r *record) encode() string {
+	if r.Class == nil && r.TLS == nil && r.Owner == nil && r.Applied == nil &&
+		len(r.Annotations)+len(r.Labels)+len(r.Canary)+len(r.Fields) == 0 {
+		return ""
+	}
+	r.Version = recordVersion
+	text, err := json.Marshal(r, json.Deterministic(true), kube.JSONOptions)
+	if err != nil {
+		panic(err) // a record holds only strings
+	}
+	return string(text)
+}
+
+func (m *mutation) readRecords() {
+	text := m.ingress.Annotations[v1alpha1.AnnotationInjected]
+	if m.old != nil {
+		storedText := m.old.Annotations[v1alpha1.AnnotationInjected]
+		if m.stored = recordOf(&m.old.Meta, storedText, true); text == storedText {
+			m.carried = m.stored
+			return
+		}
+	}
+	m.carried = recordOf(&m.ingress.Meta, text, m.old != nil)
+}
+
+// chooseRecord settles which record counts. That is the old object's, unless the
+// request brings a sound one that is not part of the user's manifest: then this
+// is a restore, or the API server is calling again after another webhook.
+func (m *mutation) chooseRecord() {
+	m.held = m.carried
+	if m.old != nil && m.carried != m.stored && (m.carried == nil || m.claimsAnnotation(v1alpha1.AnnotationInjected)) {
+		m.held = m.stored
+	}
+	if m.held == nil {
+		m.held = &record{For: identity(&m.ingress.Meta)}
+	}
+	m.next.For = m.held.For
+}
+
+// edits reports whether the request is an edit of the live object, in which a
+// missing value was removed on purpose. A replace drops all that Usher added,
+// the record included, and an apply may drop whole maps.
+func (m *mutation) edits() bool { return m.old != nil && m.carried != nil && m.manifest == nil }
+
+func (m *mutation) writeRecord() {
+	if text := m.next.encode(); text != "" {
+		m.ingress.Annotations[v1alpha1.AnnotationInjected] = text
+	} else {
+		delete(m.ingress.Annotations, v1alpha1.AnnotationInjected)
+	}
+}

@@ -1,0 +1,227 @@
+package mutate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/kube"
+)
+
+// Not plain "-tls": people pick that by hand, and cert-manager would overwrite their Secret.
+const (
+	secretSuffix         = "-usher-tls"
+	wildcardSecretSuffix = "-usher-wildcard-tls"
+)
+
+// takeBackTLS removes the injected spec.tls and returns the annotations that went with it.
+func (m *mutation) takeBackTLS() heldValues {
+	held := m.held.TLS
+	if held == nil {
+		return nil
+	}
+	if sum := tlsSum(m.ingress.Spec.TLS); sum == held.Sum {
+		claimed := m.manifest != nil && tlsSum(m.manifest.Spec.TLS.value) == sum || m.appliedServerSide("spec", "tls")
+		if !claimed {
+			m.ingress.Spec.TLS = nil
+		}
+	}
+	return m.takeBackAnnotations(held.Annotations)
+}
+
+func (m *mutation) injectTLS(held heldValues) {
+	choice := m.chooseTLS()
+	if m.next.TLS = choice; choice == nil {
+		return
+	}
+	if len(m.ingress.Spec.TLS) > 0 {
+		m.handOverTLS(held)
+		return
+	}
+	hosts := ruleHosts(m.ingress)
+	if len(hosts) == 0 || m.optsOutOfTLS() {
+		return
+	}
+	// With the user's own issuer, a shared Secret would be overwritten.
+	ownIssuer := kube.NamesIssuer(m.ingress.Annotations)
+	if choice.SecretName != "" && !ownIssuer {
+		m.ingress.Spec.TLS = []networkingv1.IngressTLS{{Hosts: hosts, SecretName: choice.SecretName}}
+	} else {
+		if m.ingress.Name == "" && choice.Base == "" {
+			choice.Base = fit(m.ingress.GenerateName+checksum(strings.Join(hosts, ",")), "")
+		}
+		m.ingress.Spec.TLS = issuedTLS(cmp.Or(choice.Base, m.ingress.Name), hosts)
+	}
+	choice.Sum = tlsSum(m.ingress.Spec.TLS)
+	if choice.IssuerRef != nil && !ownIssuer {
+		m.addIssuer(choice.IssuerRef)
+	}
+	m.addRedirect(held)
+}
+
+// chooseTLS returns the TLS that was chosen before, or today's where that is due.
+func (m *mutation) chooseTLS() *tlsRecord {
+	held := m.held.TLS
+	asked := m.ingress.Annotations[v1alpha1.AnnotationTLS] == "true"
+	choice := &tlsRecord{}
+	if held != nil {
+		choice.TLS, choice.Base = held.TLS, held.Base
+	}
+	switch {
+	case m.syncs() || held == nil && (m.old == nil || asked):
+		today := m.settings.InjectedTLS()
+		if today == nil && asked && len(m.ingress.Spec.TLS) == 0 {
+			m.warnings = append(m.warnings, v1alpha1.AnnotationTLS+` is "true", but no IngressPolicy sets tls for this Ingress; write spec.tls yourself`)
+		}
+		if today == nil || !m.dialect.ReadsTLSSecrets() {
+			return nil
+		}
+		choice.TLS = *today
+	case held == nil || m.classChanged() && !m.dialect.ReadsTLSSecrets():
+		return nil
+	}
+	return choice
+}
+
+func (m *mutation) classChanged() bool { return m.old == nil || m.old.Class() != m.ingress.Class() }
+
+// optsOutOfTLS covers canaries, which use their primary's certificate, and ACME
+// solvers, which would order a certificate in order to get a certificate.
+func (m *mutation) optsOutOfTLS() bool {
+	return m.ingress.Annotations[v1alpha1.AnnotationTLS] == "false" || m.ingress.IsCanary(m.dialect.Prefix) ||
+		m.ingress.Labels[cmacme.SolverIdentificationLabelKey] == "true"
+}
+
+// handOverTLS deals with a block that the user has taken over. The issuer stays
+// only while it can reach no Secret but Usher's.
+func (m *mutation) handOverTLS(held heldValues) {
+	base := cmp.Or(m.next.TLS.Base, m.ingress.Name)
+	ours := 0
+	for _, entry := range m.ingress.Spec.TLS {
+		if entry.SecretName == fit(base, secretSuffix) || entry.SecretName == fit(base, wildcardSecretSuffix) {
+			ours++
+		}
+	}
+	ownIssuer := kube.NamesIssuer(m.ingress.Annotations)
+	switch {
+	case ours == len(m.ingress.Spec.TLS):
+		for key, earlier := range held {
+			if !ownIssuer || !isIssuerAnnotation(key) {
+				m.add(&m.next.TLS.Annotations, key, earlier.value)
+			}
+		}
+	case ours > 0 && len(held) > 0 && !ownIssuer:
+		m.warnings = append(m.warnings,
+			"spec.tls now names a Secret of your own, so the injected issuer annotation was removed; add it yourself to keep the other certificate renewed")
+	}
+}
+
+func (m *mutation) addIssuer(issuer *cmmeta.IssuerReference) {
+	into := &m.next.TLS.Annotations
+	external := issuer.Group != "" && issuer.Group != cmapi.SchemeGroupVersion.Group
+	if !external && issuer.Kind == cmapi.ClusterIssuerKind {
+		m.add(into, cmapi.IngressClusterIssuerNameAnnotationKey, issuer.Name)
+		return
+	}
+	m.add(into, cmapi.IngressIssuerNameAnnotationKey, issuer.Name)
+	if external {
+		m.add(into, cmapi.IssuerKindAnnotationKey, cmp.Or(issuer.Kind, cmapi.IssuerKind))
+		m.add(into, cmapi.IssuerGroupAnnotationKey, issuer.Group)
+	}
+}
+
+func (m *mutation) addRedirect(held heldValues) {
+	choice := m.next.TLS
+	if earlier := m.held.TLS; earlier != nil && earlier.Sum != "" && !m.syncs() && !m.classChanged() {
+		// The dialect may have changed with the policy, which an unrelated write must not bring in.
+		kept := false
+		for key, annotation := range held {
+			if !isIssuerAnnotation(key) {
+				m.add(&choice.Annotations, key, annotation.value)
+				kept = true
+			}
+		}
+		if kept {
+			return
+		}
+	}
+	if choice.Redirect != nil {
+		if key, value := m.dialect.Redirect(*choice.Redirect); key != "" {
+			m.add(&choice.Annotations, key, value)
+		}
+	}
+}
+
+// issuedTLS gives wildcard hosts a certificate of their own: HTTP-01 cannot
+// issue them, and that must not hold up the other hosts.
+func issuedTLS(base string, hosts []string) []networkingv1.IngressTLS {
+	var plain, wildcard []string
+	for _, host := range hosts {
+		if strings.HasPrefix(host, "*.") {
+			wildcard = append(wildcard, host)
+		} else {
+			plain = append(plain, host)
+		}
+	}
+	var entries []networkingv1.IngressTLS
+	if len(plain) > 0 {
+		entries = append(entries, networkingv1.IngressTLS{Hosts: plain, SecretName: fit(base, secretSuffix)})
+	}
+	if len(wildcard) > 0 {
+		entries = append(entries, networkingv1.IngressTLS{Hosts: wildcard, SecretName: fit(base, wildcardSecretSuffix)})
+	}
+	return entries
+}
+
+// fit joins base and suffix into a valid name. A base that is too long is cut,
+// and its checksum keeps it apart from others with the same start.
+func fit(base, suffix string) string {
+	room := validation.DNS1123SubdomainMaxLength - len(suffix)
+	if len(base) > room {
+		sum := "-" + checksum(base)
+		base = strings.TrimRight(base[:room-len(sum)], ".-") + sum
+	}
+	return base + suffix
+}
+
+// ruleHosts returns each host once, in the order of the rules.
+func ruleHosts(ingress *kube.Ingress) []string {
+	hosts := make([]string, 0, len(ingress.Spec.Rules))
+	seen := make(map[string]bool, len(ingress.Spec.Rules))
+	for _, rule := range ingress.Spec.Rules {
+		if rule.Host != "" && !seen[rule.Host] {
+			seen[rule.Host] = true
+			hosts = append(hosts, rule.Host)
+		}
+	}
+	return hosts
+}
+
+func tlsSum(entries []networkingv1.IngressTLS) string {
+	if len(entries) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	for _, entry := range entries {
+		text.WriteString(entry.SecretName)
+		for _, host := range entry.Hosts {
+			text.WriteByte(',')
+			text.WriteString(host)
+		}
+		text.WriteByte(';')
+	}
+	return checksum(text.String())
+}
+
+func sameTLS(a, b []networkingv1.IngressTLS) bool {
+	return slices.EqualFunc(a, b, func(x, y networkingv1.IngressTLS) bool {
+		return x.SecretName == y.SecretName && slices.Equal(x.Hosts, y.Hosts)
+	})
+}

@@ -1,0 +1,66 @@
+package validate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+)
+
+var annotationUnknown = &finding.Rule{
+	ID: "annotation-unknown", Default: v1alpha1.ActionDeny,
+	Summary: "An ingress-usher.io/ annotation is mistyped, in its name or its prefix, or its value is malformed.",
+	Remedy:  "Use the key or the form that the message gives.",
+}
+
+var knownAnnotations = []string{
+	v1alpha1.AnnotationCanaryOf, v1alpha1.AnnotationCanaryWeight, v1alpha1.AnnotationCanaryHeader, v1alpha1.AnnotationCanaryCookie,
+	v1alpha1.AnnotationOwner, v1alpha1.AnnotationExpectedServices, v1alpha1.AnnotationTLS, v1alpha1.AnnotationInjected,
+}
+
+func checkAnnotations(c *ingressCheck) {
+	if c.isCopy() {
+		return
+	}
+	for key, value := range c.ingress.Annotations {
+		if problem := c.annotationProblem(key, value); problem != "" {
+			c.report(annotationUnknown.At(finding.AnnotationField(key), "%s", problem).Keyed(key + " " + problem))
+		}
+	}
+}
+
+func (c *ingressCheck) annotationProblem(key, value string) string {
+	switch key {
+	case v1alpha1.AnnotationTLS:
+		if value != "true" && value != "false" {
+			return finding.Quote(value) + ` is not a choice; use "true" or "false"`
+		}
+	case v1alpha1.AnnotationOwner:
+		if _, err := c.Operators.ParseReference(value); err != nil {
+			return err.Error() + `; write "Kind/name" or "Kind.group/name"`
+		}
+	case v1alpha1.AnnotationExpectedServices:
+		if _, err := kube.ParseExpected(value); err != nil {
+			return err.Error() + `; write a list such as "podinfo:80,api"`
+		}
+	default:
+		if !slices.Contains(knownAnnotations, key) && isMeantForUsher(key) {
+			return "Usher has no such annotation; did you mean " + finding.Quote(finding.Closest(key, slices.Values(knownAnnotations))) + "?"
+		}
+	}
+	return ""
+}
+
+// isMeantForUsher also takes a slip in the prefix, if the name is one of Usher's.
+func isMeantForUsher(key string) bool {
+	prefix, name, _ := strings.Cut(key, "/")
+	if prefix == v1alpha1.Group {
+		return true
+	}
+	isName := slices.ContainsFunc(knownAnnotations, func(known string) bool { return known[len(v1alpha1.AnnotationPrefix):] == name })
+	return isName && (strings.HasPrefix(prefix, "ingress-usher") || levenshtein.ComputeDistance(strings.ToLower(prefix), v1alpha1.Group) <= 2)
+}

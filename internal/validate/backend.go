@@ -1,0 +1,215 @@
+package validate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/owner"
+)
+
+var (
+	backendServiceMissing = &finding.Rule{
+		ID: "backend-service-missing", Default: v1alpha1.ActionDeny,
+		Summary: "A backend's Service does not exist, no operator's resource declares it, and expected-services does not list it.",
+		Remedy:  "Correct the name, apply the Service first, or list it in the ingress-usher.io/expected-services annotation.",
+	}
+	backendPortMissing = &finding.Rule{
+		ID: "backend-port-missing", Default: v1alpha1.ActionDeny,
+		Summary: "A backend's Service has no port of that number or name.",
+		Remedy:  "Use one of the ports that the message lists.",
+	}
+	backendTargetPort = &finding.Rule{
+		ID: "backend-target-port", Default: v1alpha1.ActionDeny,
+		Summary: "A backend names the Service's targetPort. Only ingress-nginx routes that, and Traefik under the same class does not.",
+		Remedy:  "Use the Service's port, which the message names.",
+	}
+	backendServiceExpected = &finding.Rule{
+		ID: "backend-service-expected", Default: v1alpha1.ActionWarn,
+		Summary: "A backend's Service is yet to come: only expected-services lists it, or Flagger is installed and a Deployment has that name. In the CLI also: only a resource among the files declares it.",
+		Remedy:  "See that the Service gets created. Apply an operator's resource before the Ingress, or list the Service in expected-services.",
+	}
+)
+
+// maxSuggestions bounds the searches for a near name in one Ingress.
+const maxSuggestions = 20
+
+// argoRolloutsActions marks an Ingress whose ALB actions Argo Rollouts writes.
+const argoRolloutsActions = "rollouts.argoproj.io/managed-alb-actions"
+
+// backendCheck holds what is worked out only once a backend is not simply there.
+type backendCheck struct {
+	*ingressCheck
+	expected kube.Expected
+	// declared and its errors are indexed by cached (0) and live (1).
+	declared    [2]map[string][]owner.Declaration
+	declaredErr [2]error
+	fixes       map[string]string
+}
+
+func checkBackends(c *ingressCheck) {
+	if c.writer != nil && c.writer.Probe {
+		return
+	}
+	var b *backendCheck
+	for i := range c.route.Backends {
+		backend := &c.route.Backends[i]
+		if service, _ := kube.Get[*kube.Service](c.Lookup, kube.Services, c.route.Namespace, backend.Service); service != nil && service.Serves(backend.Port) {
+			continue
+		}
+		if b == nil {
+			b = &backendCheck{ingressCheck: c, fixes: map[string]string{}}
+			if !c.isCopy() {
+				// annotation-unknown reports a malformed entry.
+				b.expected, _ = kube.ParseExpected(c.ingress.Annotations[v1alpha1.AnnotationExpectedServices])
+			}
+		}
+		if found, ok := b.explain(backend); ok {
+			_, rollouts := c.ingress.Annotations[argoRolloutsActions]
+			c.report(found.Related().AdvisoryIf(rollouts && backend.Action != ""))
+		}
+	}
+}
+
+// explain returns the finding, if any, for a backend that the cached Services do not serve.
+func (b *backendCheck) explain(backend *kube.Backend) (finding.Finding, bool) {
+	var service *kube.Service
+	var declarations []owner.Declaration
+	var err error
+	for live, view := range []kube.Lookup{b.Lookup, b.Lookup.Live()} {
+		service, err = kube.Get[*kube.Service](view, kube.Services, b.route.Namespace, backend.Service)
+		if service != nil && service.Serves(backend.Port) {
+			return finding.Finding{}, false
+		}
+		if b.declared[live] == nil {
+			resources, err := b.Operators.Resources(view, b.route.Namespace)
+			b.declared[live], b.declaredErr[live] = resources.Declarations(), err
+		}
+		declarations, err = b.declared[live][backend.Service], cmp.Or(err, b.declaredErr[live])
+		if serving := slices.DeleteFunc(slices.Clone(declarations), func(d owner.Declaration) bool { return !d.Serves(backend.Port) }); len(serving) > 0 {
+			return b.orderMatters(backend, serving)
+		}
+	}
+	exists := service != nil || len(declarations) > 0
+	name := finding.Quote(backend.Service)
+	if b.isExpected(backend, exists) {
+		what := "Service " + name
+		if exists {
+			what = "port " + kube.PortText(backend.Port) + " of " + what
+		}
+		return backendServiceExpected.At(backend.NameField(), "%s is expected but does not exist yet; this route fails until it does", what), true
+	}
+	if b.failed(backend.NameField(), "Service "+name, err) {
+		return finding.Finding{}, false
+	}
+	if ports, listed := b.expected[backend.Service]; listed && !exists {
+		return portMissing(backend, fmt.Sprintf("%s lists it with port %s, so use that or list this one too",
+			v1alpha1.AnnotationExpectedServices, kube.PortText(ports[0]))), true
+	}
+	if !exists {
+		return b.serviceMissing(backend)
+	}
+	return wrongPort(backend, service, declarations), true
+}
+
+// isExpected reports whether expected-services covers a backend. A name without
+// a port covers only a Service that is not there yet.
+func (b *backendCheck) isExpected(backend *kube.Backend, exists bool) bool {
+	ports, listed := b.expected[backend.Service]
+	if !listed || exists {
+		return slices.Contains(ports, backend.Port)
+	}
+	// A listed number says nothing of the port's name, nor the other way round.
+	return slices.Contains(ports, backend.Port) ||
+		!slices.ContainsFunc(ports, func(port kube.BackendPort) bool { return (port.Name == "") == (backend.Port.Name == "") })
+}
+
+// orderMatters warns in the CLI, where the resource may reach the cluster after the Ingress.
+func (b *backendCheck) orderMatters(backend *kube.Backend, serving []owner.Declaration) (finding.Finding, bool) {
+	if b.writer != nil || b.isExpected(backend, false) || slices.ContainsFunc(serving, func(d owner.Declaration) bool { return !d.By.Unapplied }) {
+		return finding.Finding{}, false
+	}
+	return backendServiceExpected.At(backend.NameField(),
+		"Service %s is declared only by %s, which must be applied first; or add the annotation %s: %s",
+		finding.Quote(backend.Service), serving[0].By, v1alpha1.AnnotationExpectedServices, expectedEntry(backend)), true
+}
+
+func expectedEntry(backend *kube.Backend) string {
+	return finding.Quote(backend.Service + ":" + cmp.Or(backend.Port.Name, strconv.Itoa(int(backend.Port.Number))))
+}
+
+func (b *backendCheck) serviceMissing(backend *kube.Backend) (finding.Finding, bool) {
+	name := finding.Quote(backend.Service)
+	if b.Operators.Of(owner.Canaries) != nil && b.Lookup.Installed(owner.Canaries) {
+		deployment, err := b.Lookup.Live().Get(kube.Deployments, b.route.Namespace, backend.Service)
+		if deployment != nil {
+			return backendServiceExpected.At(backend.NameField(),
+				"Service %s does not exist yet; Flagger creates it once a Canary for Deployment %s is applied", name, name), true
+		}
+		if !b.partial() && b.failed(backend.NameField(), "Deployment "+name, err) {
+			return finding.Finding{}, false
+		}
+	}
+	return backendServiceMissing.At(backend.NameField(), "Service %s is not declared in namespace %s; %s",
+		name, finding.Quote(b.route.Namespace), b.fixFor(backend.Service)).Keyed(backend.Service), true
+}
+
+func (b *backendCheck) fixFor(missing string) string {
+	if fix, ok := b.fixes[missing]; ok {
+		return fix
+	}
+	fix := "apply the Service first, or list it in the annotation " + v1alpha1.AnnotationExpectedServices
+	if len(b.fixes) < maxSuggestions {
+		// Without the list there is just no suggestion.
+		services, _ := b.Lookup.List(kube.Services, b.route.Namespace)
+		nearest := finding.Nearest(missing, func(yield func(string) bool) {
+			for _, service := range services {
+				if !yield(service.Head().Name) {
+					return
+				}
+			}
+			for name := range b.declared[1] {
+				if !yield(name) {
+					return
+				}
+			}
+		})
+		if nearest != "" {
+			fix = "did you mean " + finding.Quote(nearest) + "?"
+		}
+	}
+	b.fixes[missing] = fix
+	return fix
+}
+
+func wrongPort(backend *kube.Backend, service *kube.Service, declarations []owner.Declaration) finding.Finding {
+	var ports []kube.Port
+	if service != nil {
+		ports = slices.Clone(service.Ports)
+	}
+	for _, declaration := range declarations {
+		for _, port := range declaration.Ports {
+			if !kube.HasPort(ports, kube.BackendPort{Number: port.Number}) {
+				ports = append(ports, port)
+			}
+		}
+	}
+	if i := slices.IndexFunc(ports, func(port kube.Port) bool { return kube.PortOf(port.Target) == backend.Port }); i >= 0 && backend.Port != (kube.BackendPort{}) {
+		return backendTargetPort.At(backend.PortField(), "Service %s has no port %s, which is its targetPort; use %s",
+			finding.Quote(backend.Service), kube.PortText(backend.Port), ports[i]).Keyed(expectedEntry(backend))
+	}
+	advice := kube.PortAdvice(ports)
+	if len(declarations) > 0 {
+		advice += fmt.Sprintf(", or change %s first, or list %s in %s", declarations[0].By, expectedEntry(backend), v1alpha1.AnnotationExpectedServices)
+	}
+	return portMissing(backend, advice)
+}
+
+func portMissing(backend *kube.Backend, advice string) finding.Finding {
+	return backendPortMissing.At(backend.PortField(), "Service %s has no port %s; %s",
+		finding.Quote(backend.Service), kube.PortText(backend.Port), advice).Keyed(expectedEntry(backend))
+}

@@ -1,0 +1,100 @@
+package validate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/dialect"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+)
+
+var (
+	canaryInvalid = &finding.Rule{
+		ID: "canary-invalid", Default: v1alpha1.ActionDeny,
+		Summary: "A canary weight, total, header or cookie is bad, in the short or the nginx form; a weight comes without the canary key; or the two forms disagree. For the short form no policy softens this, as the Ingress would take production traffic.",
+		Remedy:  "Correct the annotation that the message names.",
+	}
+	canaryUnsupported = &finding.Rule{
+		ID: "canary-unsupported", Default: v1alpha1.ActionDeny,
+		Summary: "The ingress controller has no canary annotations, or an operator writes the Ingress and Usher may not translate the short form. For the short form no policy softens this.",
+		Remedy:  "Use the controller's own traffic splitting. If it is ingress-nginx or Skipper under another name, set controller.type in the IngressPolicy.",
+	}
+)
+
+func checkCanary(c *ingressCheck) {
+	if c.ingress.HasShortCanary() && !c.isCopy() {
+		checkShortCanary(c)
+	}
+	switch c.dialect.Type {
+	case v1alpha1.ControllerNginx, v1alpha1.ControllerOther: // some other controllers read nginx's annotations too
+		for _, fault := range c.dialect.NginxFaults(c.ingress.Annotations) {
+			c.report(canaryFault(fault).AdvisoryIf(fault.Harmless))
+		}
+	default:
+		if key := c.dialect.Nginx("canary"); !c.ingress.HasShortCanary() && kube.IsTrue(c.ingress.Annotations[key]) {
+			c.report(canaryUnsupported.At(finding.AnnotationField(key),
+				"the %s controller of class %s ignores this, so the Ingress would take production traffic; use its own traffic splitting, or set controller.type in the IngressPolicy",
+				c.dialect.Type, finding.Quote(c.route.Class)).AdvisoryIf(c.dialectErr != nil))
+		}
+	}
+}
+
+func canaryFault(fault dialect.Fault) finding.Finding {
+	return canaryInvalid.At(finding.AnnotationField(fault.Key), "%s", fault.Message).Keyed(fault.Key + " " + fault.Message)
+}
+
+// checkShortCanary makes sure that the stored Ingress really is a canary.
+func checkShortCanary(c *ingressCheck) {
+	const field = "metadata.annotations[" + v1alpha1.AnnotationCanaryOf + "]"
+	canary, faults := dialect.ParseCanary(c.ingress)
+	var native []dialect.Annotation
+	switch {
+	case c.dialect.HasCanaries():
+		if len(faults) == 0 {
+			native, faults = c.dialect.Translate(canary)
+		}
+		if len(faults) == 0 {
+			faults = c.dialect.Disagreements(canary, native, c.ingress.Annotations)
+		}
+	case c.dialect.Type == v1alpha1.ControllerOther && c.Settings.Controller.Type == "" &&
+		(errors.Is(c.dialectErr, kube.ErrUnknowable) || c.route.Class == "" && c.partial()):
+		// The class, or its controller, is for the cluster to say.
+	case c.dialectErr != nil && !errors.Is(c.dialectErr, kube.ErrUnknowable):
+		c.undecided = fmt.Errorf("cannot translate the canary annotations without IngressClass %q: %w", c.route.Class, c.dialectErr)
+	default:
+		c.report(c.noCanaries(field))
+	}
+	for _, fault := range faults {
+		c.report(canaryFault(fault).Required())
+	}
+	untranslated := slices.ContainsFunc(native, func(a dialect.Annotation) bool {
+		_, present := c.ingress.Annotations[a.Key]
+		return !present && !a.Optional
+	})
+	if len(faults) == 0 && untranslated {
+		cause := "Usher could not add them"
+		if c.writer != nil {
+			cause = "Usher does not change what " + finding.Plain(c.writer.Name) + " writes"
+		}
+		c.report(canaryUnsupported.At(field, "the controller's own canary annotations are missing, as %s; set %s yourself", cause, native[0].Key).Required())
+	}
+}
+
+func (c *ingressCheck) noCanaries(field string) finding.Finding {
+	cause := fmt.Sprintf("the %s controller of class %s has no canary annotations", c.dialect.Type, finding.Quote(c.route.Class))
+	fix := "use the controller's own traffic splitting"
+	if c.dialect.Type == v1alpha1.ControllerOther {
+		cause = "the controller of class " + finding.Quote(c.route.Class) + " has no canary annotations that Usher knows"
+		fix = "if it is ingress-nginx or Skipper, set controller.type in the IngressPolicy"
+	}
+	if c.route.Class == "" && c.dialect.Type == v1alpha1.ControllerOther {
+		cause, fix = "without a class Usher cannot tell which canary annotations to write", "give this Ingress and its primary a class, or set controller.type in the IngressPolicy"
+	}
+	found := canaryUnsupported.At(field, "%s, so this Ingress would take production traffic; %s", cause, fix).Required()
+	// The class may come with a primary or an IngressClass that a dry run cannot see.
+	found.Relational = c.dialect.Type == v1alpha1.ControllerOther
+	return found
+}

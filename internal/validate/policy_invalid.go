@@ -1,0 +1,124 @@
+package validate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/policy"
+)
+
+var policyInvalid = &finding.Rule{
+	ID: "policy-invalid", Default: v1alpha1.ActionDeny,
+	Summary: "An IngressPolicy has an unknown rule id, an invalid label, annotation or selector, or a value that its schema refuses. No policy softens this.",
+	Remedy:  "Correct the field that the message names.",
+}
+
+// policyCheck repeats the CRD's schema and CEL rules, for the CLI, and adds
+// what they cannot express.
+type policyCheck struct{ findings []finding.Finding }
+
+// Policy checks an IngressPolicy.
+func Policy(spec *v1alpha1.IngressPolicySpec) []finding.Finding {
+	c := &policyCheck{}
+	c.checkChoices(spec)
+	c.checkScope(spec)
+	c.checkTLS(spec.TLS)
+	c.checkRules(spec.Rules)
+	for key := range spec.Annotations {
+		c.refuseIf(policy.AnnotationProblem(key) != "", "spec.annotations["+key+"]", "%s", policy.AnnotationProblem(key))
+	}
+	for key, value := range spec.Labels {
+		c.refuseIf(policy.LabelProblem(key, value) != "", "spec.labels["+key+"]", "%s", policy.LabelProblem(key, value))
+	}
+	for i, host := range spec.AllowedHosts {
+		c.refuseIf(host != "*" && !kube.IsObjectName(strings.TrimPrefix(host, "*.")), fmt.Sprintf("spec.allowedHosts[%d]", i),
+			`%s is not a host pattern; use "shop.example.com", "*.example.com" or "*"`, finding.Quote(host))
+	}
+	return c.findings
+}
+
+func (c *policyCheck) refuseIf(wrong bool, field, format string, args ...any) {
+	if wrong {
+		found := policyInvalid.At(field, format, args...).Required()
+		c.findings = append(c.findings, found.Keyed(field+found.Message))
+	}
+}
+
+func checkChoice[T ~string](c *policyCheck, field string, value T, choices ...T) {
+	c.refuseIf(value != "" && !slices.Contains(choices, value), field, "%s is not a choice; use one of %v", finding.Quote(string(value)), choices)
+}
+
+func (c *policyCheck) checkName(field, name string) {
+	c.refuseIf(name != "" && !kube.IsObjectName(name), field, `%s is not a valid name; use lower-case letters, digits, "-" and "."`, finding.Quote(name))
+}
+
+func (c *policyCheck) checkChoices(spec *v1alpha1.IngressPolicySpec) {
+	checkChoice(c, "spec.lastApplied", spec.LastApplied, v1alpha1.LastAppliedStrip, v1alpha1.LastAppliedKeep)
+	checkChoice(c, "spec.onUpdate", spec.OnUpdate, v1alpha1.OnUpdateKeep, v1alpha1.OnUpdateSync)
+	checkChoice(c, "spec.owners", spec.Owners, v1alpha1.OwnersAnnotated, v1alpha1.OwnersInferred, v1alpha1.OwnersNever)
+	checkChoice(c, "spec.enforcement", spec.Enforcement, v1alpha1.EnforcementEnforce, v1alpha1.EnforcementWarn)
+	checkChoice(c, "spec.serverDryRun", spec.ServerDryRun, v1alpha1.DryRunWarn, v1alpha1.DryRunDeny)
+	if class := spec.Class; class != nil {
+		c.checkName("spec.class.name", class.Name)
+		checkChoice(c, "spec.class.as", class.As, v1alpha1.ClassAsField, v1alpha1.ClassAsAnnotation)
+	}
+	if controller := spec.Controller; controller != nil {
+		c.checkName("spec.controller.annotationPrefix", controller.AnnotationPrefix)
+		checkChoice(c, "spec.controller.type", controller.Type, v1alpha1.ControllerNginx, v1alpha1.ControllerSkipper,
+			v1alpha1.ControllerTraefik, v1alpha1.ControllerALB, v1alpha1.ControllerGCE, v1alpha1.ControllerOther)
+	}
+}
+
+func (c *policyCheck) checkScope(spec *v1alpha1.IngressPolicySpec) {
+	c.refuseIf(spec.Class != nil && spec.IngressClasses != nil, "spec.class",
+		"class cannot be set together with ingressClasses, as the class is resolved before policies are matched by it; use two policies")
+	for i, class := range spec.IngressClasses {
+		c.refuseIf(class == "", fmt.Sprintf("spec.ingressClasses[%d]", i), "the class is empty; name one, or remove the entry")
+	}
+	if _, err := metav1.LabelSelectorAsSelector(spec.NamespaceSelector); err != nil {
+		cause, _, _ := strings.Cut(err.Error(), " (e.g.")
+		c.refuseIf(true, "spec.namespaceSelector", "the selector is invalid and would match no namespace; correct it: %s", cause)
+	}
+}
+
+func (c *policyCheck) checkTLS(tls *v1alpha1.TLS) {
+	if tls == nil {
+		return
+	}
+	c.checkName("spec.tls.secretName", tls.SecretName)
+	issuer := tls.IssuerRef
+	if issuer == nil {
+		return
+	}
+	c.refuseIf(tls.SecretName != "", "spec.tls", "cert-manager would overwrite the shared Secret; set issuerRef or secretName, not both")
+	c.refuseIf(issuer.Name == "", "spec.tls.issuerRef.name", "the name is empty; name an issuer")
+	c.checkName("spec.tls.issuerRef.name", issuer.Name)
+	if issuer.Group == "" || issuer.Group == cmapi.SchemeGroupVersion.Group {
+		checkChoice(c, "spec.tls.issuerRef.kind", issuer.Kind, cmapi.IssuerKind, cmapi.ClusterIssuerKind)
+	}
+}
+
+func (c *policyCheck) checkRules(actions map[string]v1alpha1.Action) {
+	catalogue := map[string]*finding.Rule{}
+	for _, rule := range Rules() {
+		catalogue[rule.ID] = rule
+	}
+	ids := slices.Sorted(maps.Keys(catalogue))
+	for id, action := range actions {
+		field, rule := "spec.rules["+id+"]", catalogue[id]
+		checkChoice(c, field, action, v1alpha1.ActionDeny, v1alpha1.ActionWarn, v1alpha1.ActionIgnore)
+		if rule == nil {
+			c.refuseIf(true, field, "there is no rule %s; did you mean %s?", finding.Quote(id), finding.Quote(finding.Closest(id, slices.Values(ids))))
+		} else if rule.NeverDeny && action == v1alpha1.ActionDeny {
+			c.findings = append(c.findings, policyInvalid.At(field, "rule %s never denies, so this acts as Warn; use Warn", id).AdvisoryIf(true))
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package validate
+
+import (
+	"slices"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/owner"
+)
+
+var serviceInUse = &finding.Rule{
+	ID: "service-in-use", Default: v1alpha1.ActionWarn, NeverDeny: true,
+	Summary: "Deleting a Service or dropping its port strands an Ingress; so does changing an operator's resource so that it stops declaring the Service. Never denies.",
+	Remedy:  "Update or delete the Ingresses that the message names.",
+}
+
+// maxStranded bounds the Ingresses that one warning names, and so its live reads.
+const maxStranded = 5
+
+// Service checks a change to a Service. service is nil when it is deleted.
+func Service(env Env, service, old *kube.Service) []finding.Finding {
+	c := &check{Env: env}
+	if c.ignores(serviceInUse) {
+		return nil
+	}
+	field, what := "spec.ports", "a port that Service "+finding.Quote(old.Name)+" is dropping"
+	var declarations []owner.Declaration
+	if service == nil {
+		field, what = "metadata.name", "Service "+finding.Quote(old.Name)
+		// An operator puts back what it declares. Without an answer, a warning too many does no harm.
+		resources, _ := env.Operators.Resources(env.Lookup, old.Namespace)
+		declarations = slices.DeleteFunc(resources, func(r owner.Resource) bool { return r.Terminating }).Declarations()[old.Name]
+	}
+	c.reportStranded(field, what, old.Namespace, old.Name, func(_ *kube.Route, port kube.BackendPort) bool {
+		return old.Serves(port) && (service == nil || !service.Serves(port)) && !anyServes(declarations, port)
+	})
+	return c.findings
+}
+
+// checkUndeclared warns of the Services that a resource stops declaring. cr is nil when it is deleted.
+func (c *check) checkUndeclared(cr *owner.CR, old owner.Resource) {
+	if c.ignores(serviceInUse) {
+		return
+	}
+	resources, err := c.Operators.Resources(c.Lookup, old.Namespace)
+	if c.failed("spec", "the operators' resources", err) {
+		return
+	}
+	family := resources.Family(old)
+	resources = slices.DeleteFunc(resources, func(r owner.Resource) bool {
+		return r.Kind == old.Kind && r.Name == old.Name || cr == nil && r.Owners.Include(old.Kind, old.Name)
+	})
+	if cr != nil {
+		resources = append(resources, owner.Resource{Kind: old.Kind, CR: cr})
+	}
+	remaining := resources.Declarations()
+	for _, declared := range old.Services {
+		// A Service that someone else made stays whatever the resource says.
+		service, _ := kube.Get[*kube.Service](c.Lookup, kube.Services, old.Namespace, declared.Name)
+		what := "Service " + finding.Quote(declared.Name) + ", or a port of it, that " + old.String() + " stops declaring"
+		c.reportStranded("spec", what, old.Namespace, declared.Name, func(route *kube.Route, port kube.BackendPort) bool {
+			// The operator rewrites its own Ingresses, and a delete takes all owned ones along.
+			followsResource := family.Own(route.Owners) && (cr == nil || route.Owners.Controller() != nil || route.Owners.OfKind(owner.Stacks) != nil)
+			independent := service != nil && !family.Own(service.Owners) && service.Serves(port)
+			return !followsResource && !independent && declared.Serves(port) && !anyServes(remaining[declared.Name], port)
+		})
+	}
+}
+
+func anyServes(declarations []owner.Declaration, port kube.BackendPort) bool {
+	return slices.ContainsFunc(declarations, func(d owner.Declaration) bool { return d.Serves(port) })
+}
+
+// reportStranded reads the Ingresses live, since one is often deleted just before its Service.
+func (c *check) reportStranded(field, what, namespace, service string, stranded func(*kube.Route, kube.BackendPort) bool) {
+	routes, err := c.routesWhere(kube.RouteKey{Index: kube.ByService, Scope: namespace, Value: service}, maxStranded+1, true, func(route *kube.Route) bool {
+		goesWithService := field == "metadata.name" && route.Owners.Include(kube.Services, service)
+		return !goesWithService && slices.ContainsFunc(route.Backends, func(b kube.Backend) bool { return b.Service == service && stranded(route, b.Port) })
+	})
+	if c.failed(field, "the Ingresses", err) || len(routes) == 0 {
+		return
+	}
+	var names []string
+	for _, route := range routes[:min(len(routes), maxStranded)] {
+		names = append(names, route.Name)
+	}
+	users := finding.QuoteAll(names)
+	if len(routes) > maxStranded {
+		users += " and more"
+	}
+	c.report(serviceInUse.At(field, "Ingress %s still routes to %s; update or delete the Ingress", users, what))
+}

@@ -1,0 +1,83 @@
+package validate
+
+import (
+	"strings"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+)
+
+var (
+	tlsIssuerConflict = &finding.Rule{
+		ID: "tls-issuer-conflict", Default: v1alpha1.ActionDeny,
+		Summary: "cert-manager refuses these issuer or HTTP-01 annotations together, or an issuer's name is empty. Its only sign of that is an Event.",
+		Remedy:  "Keep cluster-issuer alone, or issuer with issuer-kind and issuer-group; keep one http01 annotation.",
+	}
+	tlsIssuerMissing = &finding.Rule{
+		ID: "tls-issuer-missing", Default: v1alpha1.ActionWarn,
+		Summary: "The Issuer or ClusterIssuer does not exist. External issuers are not checked.",
+		Remedy:  "Correct the name, or create the issuer.",
+	}
+)
+
+func checkIssuer(c *ingressCheck) {
+	before := len(c.findings)
+	checkIssuerConflicts(c)
+	if len(c.findings) > before || len(c.ingress.Spec.TLS) == 0 || c.ignores(tlsIssuerMissing) {
+		return
+	}
+	annotations := c.ingress.Annotations
+	kind, key := kube.ClusterIssuers, cmapi.IngressClusterIssuerNameAnnotationKey
+	if _, cluster := annotations[key]; !cluster {
+		if key = cmapi.IngressIssuerNameAnnotationKey; annotations[cmapi.IssuerKindAnnotationKey] != cmapi.ClusterIssuerKind {
+			kind = kube.Issuers
+		}
+	}
+	name, group := annotations[key], annotations[cmapi.IssuerGroupAnnotationKey]
+	if name == "" || group != "" && group != kind.Group {
+		return
+	}
+	namespace := c.route.Namespace
+	if kind.ClusterScoped {
+		namespace = ""
+	}
+	if issuer, err := kube.Find[kube.Item](c.Lookup, kind, namespace, name); issuer == nil {
+		what, fix := kind.Name+" "+finding.Quote(name), "correct the name, or create it"
+		if !c.Lookup.Installed(kind) {
+			fix = "install cert-manager"
+		}
+		if !c.failed(finding.AnnotationField(key), what, err) {
+			c.report(tlsIssuerMissing.At(finding.AnnotationField(key), "there is no %s, so no certificate will be issued; %s", what, fix).Keyed(what).Related())
+		}
+	}
+}
+
+func checkIssuerConflicts(c *ingressCheck) {
+	annotations := c.ingress.Annotations
+	const cluster = cmapi.IngressClusterIssuerNameAnnotationKey
+	_, hasCluster := annotations[cluster]
+	for _, key := range [...]string{cluster, cmapi.IngressIssuerNameAnnotationKey, cmapi.IssuerKindAnnotationKey, cmapi.IssuerGroupAnnotationKey} {
+		switch value, present := annotations[key]; {
+		case !present:
+		case hasCluster && key != cluster:
+			c.report(tlsIssuerConflict.At(finding.AnnotationField(key), "cert-manager refuses %s together with %s; remove one of the two", key, cluster))
+		case value == "" && (key == cluster || key == cmapi.IngressIssuerNameAnnotationKey):
+			c.report(tlsIssuerConflict.At(finding.AnnotationField(key), "cert-manager refuses an empty %s; name an issuer, or remove the annotation", key))
+		}
+	}
+	var solvers []string
+	for _, key := range [...]string{
+		cmacme.IngressEditInPlaceAnnotationKey, cmapi.IngressACMEIssuerHTTP01IngressClassAnnotationKey, cmapi.IngressACMEIssuerHTTP01IngressClassNameAnnotationKey,
+	} {
+		if value := annotations[key]; value != "" && (key != cmacme.IngressEditInPlaceAnnotationKey || value == "true") {
+			solvers = append(solvers, key)
+		}
+	}
+	if len(solvers) > 1 {
+		c.report(tlsIssuerConflict.At(finding.AnnotationField(solvers[1]), "cert-manager fails the order with both %s; keep one", strings.Join(solvers, " and ")))
+	}
+}
