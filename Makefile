@@ -48,8 +48,8 @@ image: ## Build the container image IMAGE for ARCH
 	GOOS=linux GOARCH=$(ARCH) go build -ldflags '$(LDFLAGS)' -o bin/linux-$(ARCH)/ ./cmd/webhook
 	$(BUILDER) build --platform linux/$(ARCH) --build-arg VERSION=$(VERSION) --build-arg COMMIT=$(COMMIT) --tag $(IMAGE) .
 
-image-check: image ## Build the image and run it, with buildah
-	hack/check-image.sh $(IMAGE) $(VERSION) $(COMMIT)
+image-check: image ## Build the image and run it against a control plane, with buildah
+	go test -tags image -count=1 -run TestImage ./test/production -image $(IMAGE) -version $(VERSION) -commit $(COMMIT)
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	hack/fuzz.sh $(FUZZTIME)

@@ -1,0 +1,71 @@
+package production
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/yaml"
+
+	"ingress-usher.io/usher/test/testbed"
+)
+
+func TestAlertsFireWhenTheyShould(t *testing.T) {
+	promtool := tool(t, "promtool")
+	var rule struct{ Spec json.RawMessage }
+	must(t, yaml.Unmarshal(render(t, "monitoring.yaml", "metrics.alerts.enabled=true"), &rule))
+	dir := t.TempDir()
+	rules, cases := filepath.Join(dir, "rules.yaml"), filepath.Join(dir, "cases.yaml")
+	must(t, errors.Join(os.WriteFile(rules, rule.Spec, 0o600), os.WriteFile(cases, readFile(t, "testdata/alerts_test.yaml"), 0o600)))
+
+	must(t, bed.Run(promtool, "", "check", "rules", rules).Err())
+	must(t, bed.Run(promtool, "", "test", "rules", cases).Err())
+}
+
+func TestServiceMonitorFindsTheMetricsPort(t *testing.T) {
+	var monitor struct {
+		Spec struct {
+			Selector  metav1.LabelSelector
+			Endpoints []struct{ Port string }
+		}
+	}
+	must(t, yaml.Unmarshal(render(t, "monitoring.yaml", "metrics.serviceMonitor.enabled=true"), &monitor))
+	service, err := bed.Client.CoreV1().Services(testbed.Name).Get(t.Context(), testbed.Name, metav1.GetOptions{})
+	must(t, err)
+	if !labels.SelectorFromSet(monitor.Spec.Selector.MatchLabels).Matches(labels.Set(service.Labels)) ||
+		!slices.ContainsFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Name == monitor.Spec.Endpoints[0].Port }) {
+		t.Errorf("%+v does not select a port of %v", monitor.Spec, service)
+	}
+}
+
+func TestAlertsAndManualNameRealMetrics(t *testing.T) {
+	replica := serve(t, newReplica(t))
+	must(t, newTenant(t).refused("absent"))
+	exposed, err := replica.Metrics()
+	must(t, err)
+
+	names := regexp.MustCompile(`usher_[a-z_]+`)
+	manual := string(readFile(t, testbed.Path("docs/operations.md")))
+	named := names.FindAllString(string(readFile(t, testbed.Path("deploy/chart/alerts.yaml")))+manual, -1)
+	if len(named) == 0 {
+		t.Fatal("found no metric names")
+	}
+	for _, name := range named {
+		if !regexp.MustCompile(`(?m)^(# TYPE )?` + name + `[{ ]`).MatchString(exposed) {
+			t.Errorf("the server does not expose %s", name)
+		}
+	}
+	for _, match := range regexp.MustCompile(`# TYPE (usher_\w+)`).FindAllStringSubmatch(exposed, -1) {
+		if !strings.Contains(manual, match[1]) {
+			t.Errorf("docs/operations.md does not explain %s", match[1])
+		}
+	}
+}
