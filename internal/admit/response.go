@@ -1,0 +1,127 @@
+package admit
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"gomodules.xyz/jsonpatch/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"ingress-usher.io/usher/internal/engine"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+)
+
+const (
+	// maxProblems bounds the findings in one denial.
+	maxProblems = 20
+	// Past 4,096 characters of warnings the API server cuts each to 256, rule id and all.
+	maxWarningBytes = 3500
+)
+
+// Flux deletes and recreates an object when a refusal says "is immutable" or
+// "immutable field", and a quoted value could.
+var immutable = regexp.MustCompile(`(?i)\simmutable|immutable\s`)
+
+type response struct {
+	UID       string            `json:"uid"`
+	Allowed   bool              `json:"allowed"`
+	Status    *status           `json:"status,omitzero"`
+	Patch     []byte            `json:"patch,omitzero"`
+	PatchType string            `json:"patchType,omitzero"`
+	Warnings  []string          `json:"warnings,omitzero"`
+	Audit     map[string]string `json:"auditAnnotations,omitzero"`
+}
+
+type status struct {
+	Status  string              `json:"status"`
+	Message string              `json:"message"`
+	Reason  metav1.StatusReason `json:"reason"`
+	Code    int                 `json:"code"`
+}
+
+type answer struct {
+	APIVersion string    `json:"apiVersion"`
+	Kind       string    `json:"kind"`
+	Response   *response `json:"response"`
+}
+
+// operation is jsonpatch.Operation without its MarshalJSON, which would encode each value twice.
+type operation struct {
+	Operation string `json:"op"`
+	Path      string `json:"path"`
+	Value     any    `json:"value,omitzero"`
+}
+
+var patchOptions = json.JoinOptions(kube.JSONOptions, json.Deterministic(true))
+
+func (r *response) setPatch(patch []jsonpatch.Operation) (err error) {
+	operations := make([]operation, len(patch))
+	for i, source := range patch {
+		operations[i] = operation(source)
+	}
+	r.PatchType = "JSONPatch"
+	r.Patch, err = json.Marshal(operations, patchOptions)
+	return err
+}
+
+// deny uses 403. On 409 or 422, "kubectl apply --force" and Flux's force delete
+// the live object, and then fail to create the new one.
+func (r *response) deny(req *engine.Request, problems []finding.Finding) {
+	var message strings.Builder
+	message.WriteString(subject(req) + " has " + finding.Count(len(problems), "problem") + ":")
+	for _, problem := range problems[:min(len(problems), maxProblems)] {
+		message.WriteString("\n  " + problem.String())
+	}
+	if rest := len(problems) - maxProblems; rest > 0 {
+		fmt.Fprintf(&message, "\n  and %d more; \"usher check\" lists them all", rest)
+	}
+	text := message.String()
+	if strings.Contains(strings.ToLower(text), "immutable") {
+		text = immutable.ReplaceAllStringFunc(text, func(match string) string { return match[:5] + `\` + match[5:] })
+	}
+	r.Allowed = false
+	r.Status = &status{Status: metav1.StatusFailure, Message: text, Reason: metav1.StatusReasonForbidden, Code: http.StatusForbidden}
+}
+
+// warn names the object in each warning, as kubectl does not.
+func (r *response) warn(req *engine.Request, texts []string) {
+	size := 0
+	for i, text := range texts {
+		text = subject(req) + ": " + finding.Plain(text)
+		if size += len(text); size > maxWarningBytes && i > 0 {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: and %s", subject(req), finding.Count(len(texts)-i, "more warning")))
+			return
+		}
+		r.Warnings = append(r.Warnings, text)
+	}
+}
+
+func (r *response) audit(key, value string) {
+	if r.Audit == nil {
+		r.Audit = map[string]string{}
+	}
+	r.Audit[key] = value
+}
+
+// subject renders "Ingress shop/web".
+func subject(req *engine.Request) string {
+	name := req.Name
+	if req.Namespace != "" && !req.Kind.ClusterScoped {
+		name = req.Namespace + "/" + name
+	}
+	return req.Kind.Name + " " + finding.Plain(name)
+}
+
+func ruleIDs(findings []finding.Finding) []string {
+	ids := make([]string, len(findings))
+	for i, found := range findings {
+		ids[i] = found.Rule.ID
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}

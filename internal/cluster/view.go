@@ -1,0 +1,47 @@
+package cluster
+
+import (
+	"errors"
+	"time"
+
+	"ingress-usher.io/usher/internal/kube"
+)
+
+var errNotSynced = errors.New("the cache of Ingresses is still being filled")
+
+// view is the lookup of one request. It answers from the store, and live for
+// a kind that the store does not hold (yet).
+type view struct {
+	live liveView
+}
+
+// Lookup returns the lookup for one request in a namespace. Its live reads end
+// at the deadline. It is not safe for concurrent use.
+func (c *Cache) Lookup(namespace string, deadline time.Time) kube.Lookup {
+	return &view{liveView{cache: c, namespace: namespace, deadline: deadline}}
+}
+
+func (v *view) Live() kube.Lookup { return &v.live }
+
+func (v *view) Installed(kind *kube.Kind) bool { return v.live.Installed(kind) }
+
+func (v *view) Routes(key kube.RouteKey) ([]*kube.Route, error) { return v.live.Routes(key) }
+
+func (v *view) Get(kind *kube.Kind, namespace, name string) (kube.Item, error) {
+	if cache := v.live.cache; kind == kube.Definitions || cache.holds(kind) {
+		return cache.store.Get(kind, namespace, name), nil
+	}
+	return v.live.Get(kind, namespace, name)
+}
+
+func (v *view) List(kind *kube.Kind, namespace string) ([]kube.Item, error) {
+	if cache := v.live.cache; cache.holds(kind) {
+		return cache.store.List(kind, namespace), nil
+	}
+	return v.live.List(kind, namespace)
+}
+
+func (c *Cache) holds(kind *kube.Kind) bool {
+	state := c.kinds[kind]
+	return state != nil && state.synced.Load()
+}
