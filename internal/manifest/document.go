@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
 	yaml "go.yaml.in/yaml/v3"
 	kubeyaml "sigs.k8s.io/yaml"
 
@@ -48,7 +49,12 @@ func (d *document) toJSON() ([]byte, *Problem) {
 		return nil, &Problem{Position{File: d.file, Line: d.line, Column: d.indent + 1}, message}
 	}
 	if d.isJSON {
-		return d.text, nil
+		// kubectl decodes and encodes again, which turns 80.0 into 80.
+		data := jsontext.Value(bytes.Clone(d.text))
+		if err := data.Compact(jsontext.CanonicalizeRawFloats(true)); err != nil {
+			return nil, new(d.problemAt(1, 1, "invalid JSON: "+err.Error()))
+		}
+		return data, nil
 	}
 	if !utf8.Valid(d.text) {
 		d.text = []byte(string(bytes.Runes(d.text)))

@@ -107,6 +107,9 @@ func brokenDocuments() map[string]struct {
 	}{
 		"Helm value":           {"kind: Ingress\nmetadata:\n  name: {{ .Release.Name }}\n", 3, "unrendered template"},
 		"Helm condition":       {"{{- if .Values.ingress.enabled -}}\nkind: Ingress\n{{- end }}\n", 1, "unrendered template"},
+		"Markdown fence":       {"```yaml\na: b\n", 1, "remove the Markdown fence"},
+		"no-break space":       {"a:\u00a0b\nc: d\n", 1, "no-break space"},
+		"comment in JSON":      {"// exported\n{\n\"a\": 1}\n", 1, "// comments"},
 		"tab":                  {"metadata:\n\tname: web\n", 2, "indent with spaces"},
 		"bad indentation":      {"spec:\n  rules:\n    - host: a\n   http: b\n", 4, "did not find expected key"},
 		"bare wildcard":        {"a: b\nhost: *.example.com\n", 2, "starts with * in quotes"},
@@ -177,12 +180,20 @@ func TestScalarsMeanWhatTheyMeanToKubectl(t *testing.T) {
 	}
 }
 
+func TestAWholeNumberInJSONMayHaveAPoint(t *testing.T) {
+	got := string(parse(`{"kind": "X", "port": 80.0, "id": 9007199254740993}`).Objects[0].JSON)
+	if want := `{"kind":"X","port":80,"id":9007199254740993}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestItemsOfATypedListTakeItsType(t *testing.T) {
 	set := parse("apiVersion: networking.k8s.io/v1\nkind: IngressList\nitems:\n- metadata: {name: a, namespace: shop}\n")
 	if len(set.Objects) != 1 {
 		t.Fatalf("got %+v", set)
 	}
-	if o := set.Objects[0]; o.APIVersion != "networking.k8s.io/v1" || o.Kind != "Ingress" || o.Namespace != "shop" {
+	if o := set.Objects[0]; o.APIVersion != "networking.k8s.io/v1" || o.Kind != "Ingress" || o.Namespace != "shop" ||
+		!strings.Contains(string(o.JSON), `"kind":"Ingress"`) {
 		t.Errorf("got %+v", o)
 	}
 }

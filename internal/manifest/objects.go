@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"ingress-usher.io/usher/internal/edit"
 	"ingress-usher.io/usher/internal/kube"
 )
 
@@ -51,6 +52,13 @@ func (s *Set) add(object *Object) {
 	}
 	if parsed.APIVersion != "" || parsed.Kind != "" {
 		object.APIVersion, object.Kind = string(parsed.APIVersion), string(parsed.Kind)
+	} else if object.Kind != "" {
+		typed, err := edit.Merge(object.JSON, edit.Fields{"apiVersion": object.APIVersion, "kind": object.Kind})
+		if err != nil {
+			s.rejectNonMap(object)
+			return
+		}
+		object.JSON = typed
 	}
 	if strings.HasSuffix(object.Kind, "List") && parsed.Items != nil {
 		s.addItems(object, parsed.Items)

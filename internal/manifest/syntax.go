@@ -14,6 +14,8 @@ var (
 	errorLine      = regexp.MustCompile(`^line (\d+): `)
 	unknownAnchor  = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
 	templateAction = regexp.MustCompile(`(?m)^(?:[^#\n"']*[:-] +| *)(\{\{)`)
+	noBreakSpace   = regexp.MustCompile(`(?m)^[ -]*(?:[\w./-]+:)?(\x{a0})`)
+	slashComment   = regexp.MustCompile(`(?m)^\s*(//)`)
 	// The parser counts lines from 0 in these messages; the scanner, in all others, from 1.
 	parserMessage = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
 )
@@ -60,10 +62,18 @@ func (d *document) explainAt(line int, message string) Problem {
 	switch indentation := text[:len(text)-len(strings.TrimLeftFunc(text, unicode.IsSpace))]; {
 	case strings.Contains(indentation, "\t"):
 		problem.Message += "; indent with spaces, not tabs"
-	case strings.Contains(text, "\u00a0"):
-		problem.Message += "; the line holds a no-break space"
 	case strings.Contains(text, " *."):
 		problem.Message += "; put a value that starts with * in quotes"
+	case strings.HasPrefix(text, "```"):
+		problem.Message += "; remove the Markdown fence"
+	default:
+		// These upset the parser only at a later line.
+		if at := noBreakSpace.FindSubmatchIndex(d.text); at != nil {
+			return d.problemAtOffset(at[2], "this is a no-break space; use a plain one ("+message+")")
+		}
+		if at := slashComment.FindSubmatchIndex(d.text); at != nil {
+			return d.problemAtOffset(at[2], "neither JSON nor YAML has // comments; remove it ("+message+")")
+		}
 	}
 	return problem
 }

@@ -17,9 +17,9 @@ func (p printer) audit(entries []entry, results []Result) {
 	}
 	sections := map[string]section{}
 	for _, e := range entries {
-		s := sections[e.Namespace]
+		s := sections[e.object.Namespace]
 		s.entries = append(s.entries, e)
-		sections[e.Namespace] = s
+		sections[e.object.Namespace] = s
 	}
 	nextWrite, ifCreated := 0, 0
 	for i := range results {
@@ -52,7 +52,7 @@ func (p printer) byRule(entries []entry) {
 			label, code := severity(e.Finding)
 			p.linef("  %s: %s", p.paint(code, label), e.Rule.ID)
 		}
-		p.linef("    %s", plain(e.Kind+" "+e.Name+": "+e.Field+": "+e.Message))
+		p.linef("    %s", plain(e.object.Kind+" "+e.object.Name+": "+e.Field+": "+e.Message))
 	}
 }
 

@@ -50,7 +50,7 @@ func (r *Report) WriteJSON(out io.Writer) error {
 		Summary  summary       `json:"summary"`
 	}{Errors: jsonProblems(r.Errors), Notes: jsonProblems(r.Notes), Summary: r.summary()}
 	for _, e := range r.entries() {
-		document.Findings = append(document.Findings, jsonFinding{e.Rule.ID, e.Action, e.Object, e.Field, e.Message, placeOf(e.At)})
+		document.Findings = append(document.Findings, jsonFinding{e.Rule.ID, e.Action, e.object, e.Field, e.Message, placeOf(e.At)})
 	}
 	if r.Audit {
 		document.Changes = []jsonChange{}

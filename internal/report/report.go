@@ -135,12 +135,12 @@ func (r *Report) Summary() string {
 
 // entry is a finding with its object.
 type entry struct {
-	Object
+	object Object
 	*Finding
 }
 
 // text is the finding as the webhook words it, after the object's name.
-func (e entry) text() string { return plain(e.Object.String() + ": " + e.Finding.String()) }
+func (e entry) text() string { return plain(e.object.String() + ": " + e.String()) }
 
 // entries lists the findings by place, and those of the cluster by namespace and rule.
 func (r *Report) entries() []entry {
@@ -154,7 +154,7 @@ func (r *Report) entries() []entry {
 		if order := a.At.Compare(b.At); order != 0 || a.At.File != "" {
 			return order
 		}
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Rule.ID, b.Rule.ID), cmp.Compare(a.Action, b.Action))
+		return cmp.Or(cmp.Compare(a.object.Namespace, b.object.Namespace), cmp.Compare(a.Rule.ID, b.Rule.ID), cmp.Compare(a.Action, b.Action))
 	})
 	return entries
 }

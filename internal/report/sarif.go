@@ -87,10 +87,10 @@ func (r *Report) WriteSARIF(out io.Writer) error {
 			driver.Rules = append(driver.Rules, rule)
 		}
 		location := sarifLocationOf(e.At)
-		location.Logical = []sarifLogical{{Name: e.Object.String(), Kind: "resource"}}
+		location.Logical = []sarifLogical{{Name: e.object.String(), Kind: "resource"}}
 		run.Results = append(run.Results, sarifResult{
 			RuleID: e.Rule.ID, RuleIndex: indexes[e.Rule], Level: level(r.fails(e.Finding)),
-			Message: sarifMessage(e.Object.String() + ": " + e.Field + ": " + e.Message), Locations: []sarifLocation{location},
+			Message: sarifMessage(e.object.String() + ": " + e.Field + ": " + e.Message), Locations: []sarifLocation{location},
 		})
 	}
 	run.Invocations = []sarifInvocation{{

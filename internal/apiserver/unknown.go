@@ -1,0 +1,86 @@
+package apiserver
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"reflect"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	strictjson "sigs.k8s.io/json"
+
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+)
+
+// decodeStrictly reports each field that T lacks, as the API server's own decoder finds them.
+func decodeStrictly[T any](object []byte, into *T) (refusals, error) {
+	// This decoder is faster, but stops at the first unknown field.
+	if json.Unmarshal(object, into, json.RejectUnknownMembers(true)) == nil {
+		return nil, nil
+	}
+	*into = *new(T)
+	unknown, err := strictjson.UnmarshalStrict(object, into, strictjson.DisallowUnknownFields)
+	if err != nil {
+		// kube's decoder says where, and in plainer words.
+		return nil, cmp.Or(kube.Decode(object, new(T)), err)
+	}
+	var found refusals
+	for _, problem := range unknown {
+		field, ok := errors.AsType[strictjson.FieldError](problem)
+		if !ok {
+			return nil, problem
+		}
+		found.add(field.FieldPath(), "no such field; %s", fixFor(reflect.TypeFor[T](), field.FieldPath()))
+	}
+	return found, nil
+}
+
+func fixFor(root reflect.Type, path string) string {
+	switch {
+	case path == "spec.backend":
+		return "networking.k8s.io/v1 calls it defaultBackend"
+	case strings.HasSuffix(path, "ackend.serviceName"):
+		return "networking.k8s.io/v1 has service.name instead"
+	case strings.HasSuffix(path, "ackend.servicePort"):
+		return "networking.k8s.io/v1 has service.port.number or service.port.name instead"
+	}
+	parent := root
+	for step := range strings.SplitSeq(path, ".") {
+		name, _, _ := strings.Cut(step, "[")
+		fields := fieldsOf(parent)
+		if parent = fields[name]; parent != nil {
+			continue
+		}
+		for known := range fields {
+			if strings.EqualFold(known, name) {
+				return "did you mean " + finding.Quote(known) + "?"
+			}
+		}
+		if nearest := finding.Nearest(name, maps.Keys(fields)); nearest != "" {
+			return "did you mean " + finding.Quote(nearest) + "?"
+		}
+		break
+	}
+	return "check its spelling and indentation, or remove it"
+}
+
+// fieldsOf returns the JSON fields of a struct, or of the one behind a pointer or list.
+func fieldsOf(t reflect.Type) map[string]reflect.Type {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	fields := map[string]reflect.Type{}
+	for field := range t.Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			fields[name] = field.Type
+		} else if field.Anonymous {
+			maps.Copy(fields, fieldsOf(field.Type))
+		}
+	}
+	return fields
+}

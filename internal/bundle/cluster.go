@@ -1,0 +1,179 @@
+package bundle
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"ingress-usher.io/usher/internal/cluster"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/store"
+)
+
+// Client reads an API server, as *cluster.Client does.
+type Client interface {
+	Get(ctx context.Context, ref cluster.Resource, namespace, name string) ([]byte, error)
+	List(ctx context.Context, ref cluster.Resource, namespace string, each func(object []byte) error) (string, error)
+}
+
+// Cluster reads what lookups ask for, when they first do, and keeps it. It is
+// safe for concurrent use once its fields are set.
+type Cluster struct {
+	// Wide reads each kind in one list of all namespaces, which suits a run
+	// that will visit them all.
+	Wide bool
+	// Progress, if set, is told of each object that a list yields.
+	Progress func(kind *kube.Kind, count int)
+
+	ctx    context.Context // kube.Lookup takes none
+	client Client
+
+	mu       sync.Mutex
+	reads    map[identity]func() *read
+	failures map[string]error
+}
+
+// read is the answer to one GET or LIST.
+type read struct {
+	items   *store.Store
+	objects map[identity][]byte
+	err     error
+}
+
+// NewCluster returns a Cluster whose requests end with ctx.
+func NewCluster(ctx context.Context, client Client) *Cluster {
+	return &Cluster{ctx: ctx, client: client, reads: map[identity]func() *read{}, failures: map[string]error{}}
+}
+
+// Get returns the stored item, or nil.
+func (c *Cluster) Get(kind *kube.Kind, namespace, name string) (kube.Item, error) {
+	scope := c.scope(kind, namespace)
+	// Rules ask for few of these, while they are large or many.
+	if kind == kube.Definitions || kind == kube.Deployments || kind == kube.Namespaces && !c.Wide {
+		scope = identity{kind, namespace, name}
+	}
+	read := c.once(scope)
+	return read.items.Get(kind, namespace, name), read.err
+}
+
+// Object returns the JSON of a stored object, or nil.
+func (c *Cluster) Object(kind *kube.Kind, namespace, name string) ([]byte, error) {
+	read := c.list(kind, namespace)
+	return read.objects[identity{kind, namespace, name}], read.err
+}
+
+// Stored is an object of the cluster.
+type Stored struct {
+	Kind            *kube.Kind
+	Namespace, Name string
+	JSON            []byte
+}
+
+// Objects returns the objects of a namespace, or with Wide of all, by namespace and name.
+func (c *Cluster) Objects(kind *kube.Kind, namespace string) ([]Stored, error) {
+	read := c.list(kind, namespace)
+	objects := make([]Stored, 0, len(read.objects))
+	for id, object := range read.objects {
+		objects = append(objects, Stored{kind, id.namespace, id.name, object})
+	}
+	slices.SortFunc(objects, func(a, b Stored) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return objects, read.err
+}
+
+// Failures returns each read that has failed so far, once.
+func (c *Cluster) Failures() []error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var failures []error
+	for _, text := range slices.Sorted(maps.Keys(c.failures)) {
+		failures = append(failures, c.failures[text])
+	}
+	return failures
+}
+
+func (c *Cluster) list(kind *kube.Kind, namespace string) *read {
+	return c.once(c.scope(kind, namespace))
+}
+
+func (c *Cluster) scope(kind *kube.Kind, namespace string) identity {
+	if c.Wide || kind.ClusterScoped {
+		namespace = ""
+	}
+	return identity{kind: kind, namespace: namespace}
+}
+
+func (c *Cluster) once(scope identity) *read {
+	c.mu.Lock()
+	get := c.reads[scope]
+	if get == nil {
+		get = sync.OnceValue(func() *read { return c.fetch(scope) })
+		c.reads[scope] = get
+	}
+	c.mu.Unlock()
+	return get()
+}
+
+// version returns the version to read a kind in, or "" if it is not installed.
+func (c *Cluster) version(kind *kube.Kind) (string, error) {
+	if !kind.Custom {
+		return kind.Version, nil
+	}
+	item, err := c.Get(kube.Definitions, "", kind.DefinitionName())
+	if definition, ok := item.(*kube.Definition); ok {
+		return definition.Version, err
+	}
+	return "", err
+}
+
+func (c *Cluster) fetch(scope identity) *read {
+	result := &read{items: store.New(), objects: map[identity][]byte{}}
+	version, err := c.version(scope.kind)
+	if version == "" {
+		result.err = err
+		return result
+	}
+	ref := cluster.Resource{Kind: scope.kind, Version: version}
+	if scope.name == "" {
+		_, err = c.client.List(c.ctx, ref, scope.namespace, c.collector(scope, result))
+	} else if object, getErr := c.client.Get(c.ctx, ref, scope.namespace, scope.name); object != nil {
+		err = c.collector(scope, result)(object)
+	} else {
+		err = getErr
+	}
+	// A CRD may go between the two requests. A built-in kind is never absent.
+	if err != nil && (!scope.kind.Custom || !apierrors.IsNotFound(err)) {
+		result.err = fmt.Errorf("cannot read %s from the cluster: %w", scope.kind.Plural, err)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.failures[result.err.Error()] = result.err
+	}
+	return result
+}
+
+func (c *Cluster) collector(scope identity, into *read) func(object []byte) error {
+	// Without Wide, a list across namespaces only serves to find competing routes.
+	keepJSON := scope.name == "" && (c.Wide || scope.namespace != "" || scope.kind.ClusterScoped)
+	count := 0
+	return func(object []byte) error {
+		item, err := scope.kind.Read(object)
+		if err != nil {
+			return err
+		}
+		into.items.Put(scope.kind, item)
+		if keepJSON {
+			into.objects[identity{scope.kind, item.Head().Namespace, item.Head().Name}] = bytes.Clone(object)
+		}
+		if count++; c.Progress != nil && scope.name == "" {
+			c.Progress(scope.kind, count)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"ingress-usher.io/usher/internal/check"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/report"
+)
+
+func auditCommand(outcome *report.Outcome) *cobra.Command {
+	in := input{cluster: true}
+	var out output
+	command := &cobra.Command{
+		Use:   "audit",
+		Short: "Report what the webhook would refuse or change in a live cluster",
+		Long: `Read a cluster's Ingresses, operators' resources and IngressPolicies, and report
+by namespace and rule which would be refused if they were created today, and what
+the webhook would change in them. It only reads, and Usher need not be installed.
+
+Exit codes: 0 all would be admitted, 1 some would be refused, 2 could not tell.`,
+		Example: `  usher audit
+  usher audit --policy policy.yaml
+  usher audit --context prod --namespace shop --output json`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, _ []string) error {
+			options, err := in.options(command)
+			if err != nil {
+				return err
+			}
+			status := &progress{out: command.ErrOrStderr(), enabled: isTerminal(command.ErrOrStderr())}
+			options.Cluster.Wide = in.namespace == ""
+			options.Cluster.Progress = func(kind *kube.Kind, count int) { status.showf("Reading %s: %d", kind.Plural, count) }
+			run := check.Audit(options, func(done, total int) { status.showf("Checking: %d of %d", done, total) })
+			status.clear()
+			run.Report.WarningsAsErrors = out.warningsAsErrors
+			*outcome = run.Report.Outcome()
+			return out.write(command, &run.Report)
+		},
+	}
+	in.addCommonFlags(command)
+	command.Flags().StringVarP(&in.namespace, "namespace", "n", "", "audit only this namespace (default all)")
+	out.addReportFlags(command)
+	return command
+}

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ingress-usher.io/usher/internal/bundle"
+	"ingress-usher.io/usher/internal/check"
+	"ingress-usher.io/usher/internal/cluster"
+	"ingress-usher.io/usher/internal/engine"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/manifest"
+	"ingress-usher.io/usher/internal/owner"
+	"ingress-usher.io/usher/internal/policy"
+)
+
+// input holds the flags that say what to check, and against what.
+type input struct {
+	policies, exclude, skipNamespaces []string
+	namespace                         string
+
+	cluster             bool
+	kubeconfig, context string
+	timeout             time.Duration
+}
+
+func (in *input) addCommonFlags(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringArrayVar(&in.policies, "policy", nil, "add the IngressPolicy objects in this `path`; may be repeated")
+	flags.StringSliceVar(&in.skipNamespaces, "skip-namespaces", []string{"kube-system", "ingress-usher"}, "namespaces that the webhook skips")
+	flags.StringVar(&in.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default $KUBECONFIG, else ~/.kube/config)")
+	flags.StringVar(&in.context, "context", "", "kubeconfig context (default the current one)")
+	flags.DurationVar(&in.timeout, "request-timeout", 30*time.Second, "time limit for each request to the cluster")
+}
+
+func (in *input) addFileFlags(command *cobra.Command) {
+	in.addCommonFlags(command)
+	flags := command.Flags()
+	flags.StringVarP(&in.namespace, "namespace", "n", "default", "namespace of manifests that name none")
+	flags.StringArrayVar(&in.exclude, "exclude", nil, "leave out of folders whatever matches this `pattern`, by name or path; may be repeated")
+	flags.BoolVar(&in.cluster, "cluster", false, "lay the manifests over the live cluster, which is only read")
+	command.Args = func(_ *cobra.Command, paths []string) error {
+		if len(paths) == 0 {
+			return errors.New("nothing to check: give files, folders or - for standard input")
+		}
+		return nil
+	}
+	command.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
+}
+
+// checkFiles runs the check that the flags describe on paths.
+func (in *input) checkFiles(command *cobra.Command, paths []string) (*check.Run, error) {
+	for _, pattern := range in.exclude {
+		if _, err := filepath.Match(pattern, ""); err != nil {
+			return nil, fmt.Errorf("--exclude %s: %w", finding.Quote(pattern), err)
+		}
+	}
+	// Forgetting --cluster would give a verdict on less than the user meant.
+	if !in.cluster && (in.kubeconfig != "" || in.context != "") {
+		return nil, errors.New("--kubeconfig and --context need --cluster")
+	}
+	if in.namespace == "" {
+		return nil, errors.New("--namespace is empty")
+	}
+	if slices.Contains(paths, "-") && slices.Contains(in.policies, "-") {
+		return nil, errors.New("standard input cannot serve both --policy and a path")
+	}
+	options, err := in.options(command)
+	if err != nil {
+		return nil, err
+	}
+	loader := manifest.Loader{Stdin: command.InOrStdin(), Exclude: in.exclude}
+	manifests := loader.Load(paths...)
+	// A policy file that is also among the paths is checked once, as one of them.
+	options.Policies = loader.Unseen(options.Policies)
+	return check.Files(options, manifests), nil
+}
+
+func (in *input) options(command *cobra.Command) (check.Options, error) {
+	options := check.Options{Engine: engine.New(owner.All()), Namespace: in.namespace, SkipNamespaces: in.skipNamespaces}
+	if in.namespace != "" && !kube.IsName(in.namespace) {
+		return options, fmt.Errorf("--namespace %s is not a namespace name; use lowercase letters, digits and -", finding.Quote(in.namespace))
+	}
+	loader := manifest.Loader{Stdin: command.InOrStdin(), Exclude: in.exclude}
+	options.Policies = loader.Load(in.policies...)
+	isPolicy := func(o *manifest.Object) bool { return strings.EqualFold(o.Kind, policy.Kind.Name) }
+	if len(in.policies) > 0 && len(options.Policies.Problems) == 0 && !slices.ContainsFunc(options.Policies.Objects, isPolicy) {
+		return options, fmt.Errorf("--policy: no IngressPolicy in %s", finding.QuoteAll(in.policies))
+	}
+	if !in.cluster {
+		return options, nil
+	}
+	config, err := cluster.LoadConfig(in.kubeconfig, in.context)
+	if err != nil {
+		return options, err
+	}
+	config.Timeout = in.timeout
+	client, err := cluster.NewClient(config)
+	if err != nil {
+		return options, err
+	}
+	options.Cluster = bundle.NewCluster(command.Context(), client)
+	return options, nil
+}

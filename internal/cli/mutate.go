@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"ingress-usher.io/usher/internal/check"
+	"ingress-usher.io/usher/internal/report"
+)
+
+func mutateCommand(outcome *report.Outcome) *cobra.Command {
+	var in input
+	var out output
+	var diff bool
+	command := &cobra.Command{
+		Use:   "mutate PATH...",
+		Short: "Print manifests as they would be stored",
+		Long: `Print every object of the input as it would be stored after the webhook's
+mutations. Input and exit codes are those of "usher check"; findings go to
+standard error. On exit 2 no object is printed, so that a pipe never gets half
+of the input.`,
+		Example: `  usher mutate --policy policy.yaml deploy/
+  usher mutate --diff --policy policy.yaml ingress.yaml
+  usher mutate --diff --cluster ingress.yaml`,
+		RunE: func(command *cobra.Command, paths []string) error {
+			run, err := in.checkFiles(command, paths)
+			if err != nil {
+				return err
+			}
+			run.Report.WarningsAsErrors = out.warningsAsErrors
+			if *outcome = run.Report.Outcome(); *outcome != report.Undecided {
+				if err := out.writeManifests(command, run, diff); err != nil {
+					return err
+				}
+			}
+			stderr := command.ErrOrStderr()
+			if *outcome == report.Admitted {
+				return run.Report.WriteText(stderr, out.colorFor(stderr))
+			}
+			return out.writeText(&run.Report, stderr, stderr)
+		},
+	}
+	in.addFileFlags(command)
+	out.addFlags(command, "yaml", "json")
+	command.Flags().BoolVar(&diff, "diff", false, "print only what would change, as a unified diff")
+	command.MarkFlagsMutuallyExclusive("diff", "output")
+	return command
+}
+
+func (o *output) writeManifests(command *cobra.Command, run *check.Run, diff bool) error {
+	manifests, err := run.Manifests()
+	switch stdout := command.OutOrStdout(); {
+	case err != nil:
+		return err
+	case diff:
+		return report.WriteDiff(stdout, manifests, o.colorFor(stdout))
+	case o.format.value == "json":
+		return report.WriteList(stdout, manifests)
+	default:
+		return report.WriteYAML(stdout, manifests)
+	}
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"ingress-usher.io/usher/internal/report"
+)
+
+// output holds the flags that say how to report.
+type output struct {
+	format, color    *choice
+	warningsAsErrors bool
+}
+
+func (o *output) addFlags(command *cobra.Command, formats ...string) {
+	o.format = addChoice(command, "output", "o", "output format", formats...)
+	o.color = addChoice(command, "color", "", "when to use colour", "auto", "always", "never")
+	command.Flags().BoolVar(&o.warningsAsErrors, "warnings-as-errors", false, "exit 1 on warnings too")
+}
+
+func (o *output) addReportFlags(command *cobra.Command) {
+	o.addFlags(command, "text", "json", "sarif", "github", "junit")
+}
+
+func (o *output) colorFor(stream io.Writer) report.Color {
+	if o.color.value == "auto" {
+		return report.Color(isTerminal(stream) && os.Getenv("NO_COLOR") == "")
+	}
+	return o.color.value == "always"
+}
+
+func isTerminal(stream io.Writer) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// write reports in the chosen format. Errors also go to standard error, where
+// they are seen when the report goes to a file.
+func (o *output) write(command *cobra.Command, r *report.Report) error {
+	stdout, stderr := command.OutOrStdout(), command.ErrOrStderr()
+	var err error
+	switch o.format.value {
+	case "json":
+		err = r.WriteJSON(stdout)
+	case "sarif":
+		err = r.WriteSARIF(stdout)
+	case "junit":
+		err = r.WriteJUnit(stdout)
+	case "github":
+		err = r.WriteGitHub(stdout)
+	default:
+		return o.writeText(r, stdout, stderr)
+	}
+	return errors.Join(err, r.WriteErrors(stderr, o.colorFor(stderr)))
+}
+
+func (o *output) writeText(r *report.Report, stdout, stderr io.Writer) error {
+	if err := errors.Join(r.WriteText(stdout, o.colorFor(stdout)), r.WriteErrors(stderr, o.colorFor(stderr))); err != nil {
+		return err
+	}
+	return r.WriteSummary(stdout, o.colorFor(stdout))
+}

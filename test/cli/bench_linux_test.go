@@ -1,0 +1,112 @@
+package cli_test
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+)
+
+const benchPolicy = `apiVersion: ingress-usher.io/v1alpha1
+kind: IngressPolicy
+metadata: {name: default}
+spec:
+  class: {name: nginx}
+  tls:
+    issuerRef: {kind: ClusterIssuer, name: letsencrypt}
+  annotations: {nginx.ingress.kubernetes.io/proxy-read-timeout: "3600"}
+  labels: {team: platform}
+`
+
+// benchApp takes a number, a namespace's number and a backend port.
+const benchApp = `---
+apiVersion: v1
+kind: Service
+metadata:
+  name: app-%[1]d
+  namespace: team-%[2]d
+  labels:
+    app.kubernetes.io/name: app-%[1]d
+spec:
+  selector:
+    app.kubernetes.io/name: app-%[1]d
+  ports:
+    - name: http
+      port: 80
+      targetPort: 8080
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: app-%[1]d
+  namespace: team-%[2]d
+  labels:
+    app.kubernetes.io/name: app-%[1]d
+  annotations:
+    nginx.ingress.kubernetes.io/proxy-body-size: 8m
+spec:
+  rules:
+    - host: app-%[1]d.example.com
+      http:
+        paths:
+          - path: /
+            pathType: Prefix
+            backend:
+              service:
+                name: app-%[1]d
+                port:
+                  number: %[3]d
+          - path: /api
+            pathType: Prefix
+            backend:
+              service:
+                name: app-%[1]d
+                port:
+                  name: http
+`
+
+// BenchmarkCheck runs the binary on one file of Ingresses and their Services,
+// 100 to a namespace, of which one in 100 is wrong.
+func BenchmarkCheck(b *testing.B) {
+	for _, count := range []int{10_000, 100_000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			path := writeBundle(b, count)
+			var cpu time.Duration
+			var peakKiB int64
+			for b.Loop() {
+				got := usher(b, "", "check", "-o", "json", path)
+				if r := got.report(b); r.Summary.Checked != count+1 || len(r.Findings) != count/100 || len(r.Errors) > 0 {
+					b.Fatalf("checked %d objects with %d findings\n%s", r.Summary.Checked, len(r.Findings), got.stderr)
+				}
+				cpu += got.state.UserTime() + got.state.SystemTime()
+				peakKiB = max(peakKiB, got.state.SysUsage().(*syscall.Rusage).Maxrss)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "wall-s/op")
+			b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
+			b.ReportMetric(float64(peakKiB)/1024, "peak-MiB")
+		})
+	}
+}
+
+// writeBundle streams to disk, as Linux counts this process's memory towards its child's peak.
+func writeBundle(b *testing.B, count int) string {
+	b.Helper()
+	file, err := os.Create(filepath.Join(b.TempDir(), "bundle.yaml"))
+	must(b, err)
+	out := bufio.NewWriter(file)
+	fmt.Fprint(out, benchPolicy)
+	for i := range count {
+		port := 80
+		if i%100 == 0 {
+			port = 8080
+		}
+		fmt.Fprintf(out, benchApp, i, i/100, port)
+	}
+	must(b, out.Flush())
+	must(b, file.Close())
+	return file.Name()
+}
