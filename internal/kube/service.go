@@ -3,6 +3,7 @@ package kube
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -17,8 +18,8 @@ type Service struct {
 	Type   corev1.ServiceType
 	Ports  []Port
 	Owners Owners
-	// Annotations are kept only for a Service that has an owner, whose operator
-	// may compare them.
+	// Annotations are kept only for Spinnaker's Services, whose operator compares
+	// them. Those of all Services would be most of the cache.
 	Annotations map[string]string
 }
 
@@ -53,8 +54,9 @@ func readService(object []byte) (Item, error) {
 	if service.Type == "" {
 		service.Type = corev1.ServiceTypeClusterIP
 	}
-	if len(service.Owners) > 0 {
+	if strings.HasPrefix(service.Name, "spin-") {
 		service.Annotations = parsed.Metadata.Annotations
+		delete(service.Annotations, corev1.LastAppliedConfigAnnotation)
 	}
 	return service, err
 }

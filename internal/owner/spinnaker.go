@@ -230,9 +230,6 @@ func (e *spinnakerEndpoint) differences(live *kube.Service) []string {
 	if !kube.HasPort(live.Ports, kube.BackendPort{Number: e.PublicPort}) {
 		differences = append(differences, fmt.Sprintf("no port %d", e.PublicPort))
 	}
-	if len(live.Owners) == 0 {
-		return differences // its annotations are not kept
-	}
 	var keys []string
 	for _, side := range []map[string]string{live.Annotations, e.Annotations} {
 		for key := range side {
