@@ -2,14 +2,14 @@
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
-  name: web-beta
+  name: preview-next
   namespace: shop
   annotations:
-    ingress-usher.io/canary-of: web
+    ingress-usher.io/canary-of: preview
     ingress-usher.io/canary-weight: "120"
 spec:
   rules:
-    - host: shop.example.com
+    - host: preview.example.com
       http:
         paths:
           - path: /

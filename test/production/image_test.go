@@ -33,6 +33,8 @@ func TestImageServesTheAPIServer(t *testing.T) {
 	process := background(t, "buildah", "run", "--network", "host", container, "--", inspect("{{index .OCIv1.Config.Entrypoint 0}}"),
 		"--kubeconfig=/replica/kubeconfig", "--cert-dir=/replica/tls", "--host="+host, "--port="+port, "--shutdown-delay=0s",
 		"--health-probe-bind-address="+replica.HealthAddress, "--metrics-bind-address="+replica.MetricsAddress)
+	// On SIGTERM buildah kills the container and exits 1, so its status says nothing about Usher.
+	t.Cleanup(func() { _ = process.Stop() })
 	eventually(t, replica.Ready)
 	route(t, replica.Address)
 
@@ -42,5 +44,4 @@ func TestImageServesTheAPIServer(t *testing.T) {
 	if metric(t, replica, "usher_build_info", `version="`+*version+`"`, `commit="`+*commit+`"`) != 1 {
 		t.Errorf("the program does not report version %s and commit %s", *version, *commit)
 	}
-	must(t, process.Stop())
 }

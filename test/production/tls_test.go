@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"ingress-usher.io/usher/certs"
@@ -24,6 +25,7 @@ func TestHalfWrittenPairKeepsTheLastGoodOne(t *testing.T) {
 	next, err := bed.Authority.Server(serviceName)
 	must(t, err)
 	writes := newTenant(t).writeSteadily()
+	failedReads := func() int { return strings.Count(replica.Log(), `"error":"tls: `) }
 
 	for _, step := range []struct {
 		state, file string
@@ -33,11 +35,10 @@ func TestHalfWrittenPairKeepsTheLastGoodOne(t *testing.T) {
 		{"a new certificate beside the old key", "tls.crt", next.Certificate},
 		{"an empty key", "tls.key", nil},
 	} {
-		const failedReads = "certwatcher_read_certificate_errors_total"
-		before := metric(t, replica, failedReads)
+		before := failedReads()
 		must(t, os.WriteFile(filepath.Join(replica.CertDir, step.file), step.content, 0o600))
 		eventually(t, func() error {
-			if metric(t, replica, failedReads) == before {
+			if failedReads() == before {
 				return errors.New("the replica has not read " + step.state)
 			}
 			return nil
