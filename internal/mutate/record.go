@@ -3,6 +3,7 @@ package mutate
 import (
 	"hash/fnv"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/types"
@@ -31,6 +32,8 @@ type record struct {
 	Applied     *appliedKeys    `json:"applied,omitzero"`
 	// Fields are the defaults in a custom resource, by JSON pointer.
 	Fields sums `json:"fields,omitempty"`
+	// Pairs are the defaults that share a field with the user's own, by JSON pointer.
+	Pairs map[string]string `json:"pairs,omitempty"`
 }
 
 // tlsRecord is the TLS that was chosen for an Ingress. It stays while something
@@ -104,16 +107,24 @@ func identity(meta *kube.Meta) string {
 func recordOf(meta *kube.Meta, text string, exists bool) *record {
 	parsed := parseRecord(text)
 	if parsed == nil || parsed.For == identity(meta) ||
-		exists && meta.GenerateName != "" && parsed.For == meta.Namespace+"/"+meta.GenerateName+"*" {
+		exists && generatedFrom(parsed.For, identity(meta)) {
 		return parsed
 	}
 	return nil
 }
 
+// generatedFrom goes by the name, since a replace may drop generateName.
+func generatedFrom(pattern, name string) bool {
+	const maxPrefix, suffixLength = 58, 5 // as the API server's generator
+	pattern, generated := strings.CutSuffix(pattern, "*")
+	prefix := pattern[:min(len(pattern), strings.Index(pattern, "/")+1+maxPrefix)]
+	return generated && len(name) == len(prefix)+suffixLength && strings.HasPrefix(name, prefix)
+}
+
 // encode returns "" when there is nothing to record.
 func (r *record) encode() string {
 	if r.Class == nil && r.TLS == nil && r.Owner == nil && r.Applied == nil &&
-		len(r.Annotations)+len(r.Labels)+len(r.Canary)+len(r.Fields) == 0 {
+		len(r.Annotations)+len(r.Labels)+len(r.Canary)+len(r.Fields)+len(r.Pairs) == 0 {
 		return ""
 	}
 	r.Version = recordVersion

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -92,14 +93,16 @@ func (m *resourceMutation) apply(meta *kube.Meta, scope policy.Scope, lookup kub
 	m.next.For = identity(meta)
 	if held != nil {
 		m.next.For = held.For
-		m.carry(held, today && m.Old != nil)
+		m.carry(cr, held, today && m.Old != nil)
 	}
 	if today {
 		if cr, err = m.read(); err != nil {
 			return err
 		}
 		for _, value := range m.defaulter.Defaults(cr, wantedFor(cr, scope, m.Old == nil, lookup)) {
-			if m.object.set(value.Path, value.Value) && !value.Merged {
+			if value.Pairs {
+				m.addPairs(value.Path, value.Value)
+			} else if m.object.set(value.Path, value.Value) {
 				m.next.Fields.add(pointer(value.Path), value.Value)
 			}
 		}
@@ -120,24 +123,42 @@ func (m *resourceMutation) restore(cr *owner.CR, held *record, old document) {
 	for at, sum := range held.Fields {
 		path := steps(at)
 		value, had := old.get(path)
-		if _, present := m.object.get(path); had && !present && checksum(value) == sum && m.defaulter.Restorable(cr, path) {
+		if _, present := m.object.get(path); len(path) > 0 && had && !present && checksum(value) == sum && m.defaulter.Restorable(cr, path) {
 			m.object.set(path, value)
 		}
 	}
 }
 
-// carry keeps the defaults that are still Usher's, or takes them back for a
-// sync. The class is kept either way.
-func (m *resourceMutation) carry(held *record, takeBack bool) {
-	for at, sum := range held.Fields {
-		path := steps(at)
-		switch value, present := m.object.get(path); {
-		case !present || checksum(value) != sum:
-		case takeBack && path[len(path)-1] != kube.ClassAnnotation:
-			m.object.remove(path)
-		default:
-			m.next.Fields.add(at, value)
+// carry keeps the record as it is, so that an operator's update stays unaltered,
+// or takes the defaults back for a sync. The class is kept either way.
+func (m *resourceMutation) carry(cr *owner.CR, held *record, takeBack bool) {
+	m.next.Fields, m.next.Pairs = maps.Clone(held.Fields), maps.Clone(held.Pairs)
+	for at, pairs := range held.Pairs {
+		if path := steps(at); len(path) > 0 && m.defaulter.Restorable(cr, path) {
+			m.addPairs(path, pairs) // every apply resets the field to the user's part
 		}
+	}
+	for at, sum := range held.Fields {
+		if path := steps(at); takeBack && len(path) > 0 && path[len(path)-1] != kube.ClassAnnotation {
+			delete(m.next.Fields, at)
+			if value, present := m.object.get(path); present && checksum(value) == sum {
+				m.object.remove(path)
+			}
+		}
+	}
+}
+
+// addPairs appends the key=value pairs whose keys a comma-separated field lacks.
+func (m *resourceMutation) addPairs(path []string, pairs string) {
+	value, _ := m.object.get(path)
+	merged := value
+	for pair := range strings.SplitSeq(pairs, ",") {
+		if key, _, _ := strings.Cut(pair, "="); !strings.Contains(","+strings.ReplaceAll(merged, " ", ""), ","+key+"=") {
+			merged = strings.TrimPrefix(strings.TrimSuffix(merged, ",")+","+pair, ",")
+		}
+	}
+	if merged != value && m.object.set(path, merged) && m.next.Pairs[pointer(path)] == "" {
+		m.next.Pairs = map[string]string{pointer(path): pairs}
 	}
 }
 

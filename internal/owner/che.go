@@ -61,7 +61,8 @@ func che() *Operator {
 			Defaults: cheDefaults,
 			Restorable: func(cr *CR, path []string) bool {
 				isClass := slices.Contains([]string{kube.ClassAnnotation, "ingressClassName", "ingressClass"}, path[len(path)-1])
-				return !isClass || cr.Class == ""
+				_, isV2 := cr.detail.(*cheV2Spec)
+				return cr.detail != nil && isV2 == slices.Contains(path, "networking") && (!isClass || cr.Class == "")
 			},
 			Syncs: func(*CR, *CR, string) bool { return false },
 		},
@@ -315,11 +316,7 @@ func (s *cheV1Spec) labelDefaults(wanted map[string]string) []Default {
 	if len(pairs) == 0 {
 		return nil
 	}
-	own := strings.TrimSuffix(s.Server.Ingress.Labels, ",")
-	if own != "" {
-		pairs = slices.Insert(pairs, 0, own)
-	}
-	return []Default{{Path: []string{"spec", "server", "cheServerIngress", "labels"}, Value: strings.Join(pairs, ","), Merged: own != ""}}
+	return []Default{{Path: []string{"spec", "server", "cheServerIngress", "labels"}, Value: strings.Join(pairs, ","), Pairs: true}}
 }
 
 // writtenByChe recognises the probe, which has no owner and a backend that never

@@ -70,8 +70,8 @@ type Wanted struct {
 type Default struct {
 	Path  []string
 	Value string
-	// Merged values hold the user's text too, so Usher never takes them back.
-	Merged bool
+	// Pairs is set where the field is a comma-separated list of key=value, to which Value is added.
+	Pairs bool
 }
 
 // Set is the operators that Usher takes into account.

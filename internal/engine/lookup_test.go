@@ -1,0 +1,178 @@
+package engine_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"ingress-usher.io/usher/internal/engine"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/policy"
+	"ingress-usher.io/usher/test/fixture"
+)
+
+const backendName = "spec.rules[0].http.paths[0].backend.service.name: "
+
+func object(text string) *unstructured.Unstructured { return fixture.Manifest("shop", text) }
+
+func memory(texts ...string) fixture.Memory {
+	cluster := fixture.NewMemory(fixture.Namespace("shop", "shop"))
+	for _, text := range texts {
+		cluster.Put(object(text))
+	}
+	return cluster
+}
+
+// lagging is a cache that is behind the API server.
+type lagging struct {
+	kube.Lookup
+	live kube.Lookup
+}
+
+func (l lagging) Live() kube.Lookup { return l.live }
+
+// failing cannot read one kind, or any when that is nil.
+type failing struct {
+	kube.Lookup
+	kind *kube.Kind
+}
+
+var errTimeout = errors.New("timeout")
+
+func (f failing) Live() kube.Lookup { return f }
+
+func (f failing) Get(kind *kube.Kind, namespace, name string) (kube.Item, error) {
+	if f.kind == nil || f.kind == kind {
+		return nil, errTimeout
+	}
+	return f.Lookup.Get(kind, namespace, name)
+}
+
+func (f failing) List(kind *kube.Kind, namespace string) ([]kube.Item, error) {
+	if f.kind == nil || f.kind == kind {
+		return nil, errTimeout
+	}
+	return f.Lookup.List(kind, namespace)
+}
+
+func expect(t *testing.T, lookup kube.Lookup, now, old *unstructured.Unstructured, want ...string) *unstructured.Unstructured {
+	t.Helper()
+	got, err := fixture.Admit(lookup, now, old)
+	if err = errors.Join(err, fixture.Match(got.Findings, want...)); err != nil {
+		t.Fatal(err)
+	}
+	return got.Stored
+}
+
+func TestNoDenialRestsOnTheCache(t *testing.T) {
+	const strict = `{kind: IngressPolicy, name: p, spec: {rules: {route-duplicate: Deny, canary-unpaired: Deny, class-unknown: Deny}}}`
+	for name, test := range map[string]struct {
+		cached, live []string
+		subject      string
+	}{
+		"a new Service":  {nil, []string{`{service: web}`}, `{ingress: web, routes: [a.test/ web:80]}`},
+		"a new port":     {[]string{`{service: web}`}, []string{`{service: web, ports: ["81"]}`}, `{ingress: web, routes: [a.test/ web:81]}`},
+		"a new resource": {nil, []string{`{kind: Stack, name: web, spec: {service: {ports: [{port: 80}]}}}`}, `{ingress: web, routes: [a.test/ web:80]}`},
+		"a new policy": {
+			nil, []string{`{kind: IngressPolicy, name: p, spec: {rules: {backend-service-missing: Ignore}}}`}, `{ingress: web, routes: [a.test/ web:80]}`,
+		},
+		"a new class":     {[]string{strict}, []string{strict, `{kind: IngressClass, name: new}`}, `{ingress: web, class: new, routes: [a.test]}`},
+		"a deleted rival": {[]string{strict, `{ingress: old, routes: [a.test/ b]}`}, []string{strict}, `{ingress: web, routes: [a.test/ b]}`},
+		"a new primary": {
+			[]string{strict}, []string{strict, `{ingress: web, class: nginx, routes: [a.test/ b]}`},
+			`{ingress: next, routes: [a.test/ b], annotations: {ingress-usher.io/canary-of: web}}`,
+		},
+		"a deleted resource": {[]string{`{kind: AppEnvConfigTemplateV2, name: web}`}, nil, `{ingress: web, routes: [a.test]}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if stale, err := fixture.Admit(memory(test.cached...), object(test.subject), nil); err != nil || !stale.Denied() {
+				t.Fatalf("the cache alone would not deny: %v %v", stale.Findings, err)
+			}
+			expect(t, lagging{memory(test.cached...), memory(test.live...)}, object(test.subject), nil)
+		})
+	}
+}
+
+func TestAFailedLookupIsNeverAnAbsence(t *testing.T) {
+	const ownError = "the fault is not in this object: timeout"
+	web := object(`{ingress: web, routes: [a.test/ web:80]}`)
+	expect(t, lagging{memory(), failing{memory(), nil}}, web, nil, "Warn lookup-failed "+backendName+ownError)
+	expect(t, failing{memory(), fixture.KindNamed("Stack")}, web, nil, "Warn lookup-failed "+backendName+ownError)
+	expect(t, failing{memory(), policy.Kind}, web, nil, "Warn lookup-failed metadata.namespace: "+ownError, "Warn backend-service-missing "+backendName)
+
+	stored := expect(t, failing{memory(), kube.Services}, object(`{ingress: web, routes: [a.test], annotations: {ingress-usher.io/owner: Service/web}}`), nil,
+		"Warn lookup-failed metadata.annotations[ingress-usher.io/owner]: "+ownError)
+	if later := expect(t, memory(`{service: web}`), stored, stored); len(stored.GetOwnerReferences()) != 0 || len(later.GetOwnerReferences()) != 1 {
+		t.Errorf("the owner must be added by the first write that finds it: %v, then %v", stored.GetOwnerReferences(), later.GetOwnerReferences())
+	}
+}
+
+func TestAnAdmittedWriteReadsNothingLive(t *testing.T) {
+	cache := memory(`{service: web}`, `{ingress: other, class: nginx, routes: [a.test/ web:80]}`,
+		`{kind: IngressPolicy, name: p, spec: {owners: Inferred, class: {name: nginx}, tls: {issuerRef: {kind: ClusterIssuer, name: letsencrypt}}}}`)
+	reads := 0
+	lookup := lagging{cache, counting{cache, &reads}}
+	stored := expect(t, lookup, object(`{ingress: web, routes: [a.test/ web:80]}`), nil, "Warn route-duplicate spec.rules[0].http.paths[0]: ")
+	if expect(t, lookup, object(`{ingress: web, routes: [b.test/ web:http]}`), stored); reads != 0 {
+		t.Errorf("%d live reads", reads)
+	}
+}
+
+type counting struct {
+	kube.Lookup
+	reads *int
+}
+
+func (c counting) Get(kind *kube.Kind, namespace, name string) (kube.Item, error) {
+	*c.reads++
+	return c.Lookup.Get(kind, namespace, name)
+}
+
+func (c counting) List(kind *kube.Kind, namespace string) ([]kube.Item, error) {
+	*c.reads++
+	return c.Lookup.List(kind, namespace)
+}
+
+func TestACanaryIsNeverStoredUntranslated(t *testing.T) {
+	const canary = `{ingress: next, class: public, routes: [a.test], annotations: {ingress-usher.io/canary-of: web, ingress-usher.io/canary-weight: "%s"}}`
+	const primary = `{ingress: web, class: public, routes: [a.test]}`
+	sound := object(strings.Replace(canary, "%s", "20", 1))
+	if _, err := fixture.Admit(failing{memory(primary), kube.IngressClasses}, sound, nil); !errors.Is(err, errTimeout) {
+		t.Errorf("without its IngressClass: got %v, want no decision", err)
+	}
+
+	exempt := memory(primary, `{kind: IngressPolicy, name: p, spec: {exempt: {users: [velero]}}}`)
+	if got, err := fixture.Admit(exempt, object(strings.Replace(canary, "%s", "lots", 1)), nil, func(r *engine.Request) { r.User = "velero" }); err != nil || !got.Denied() {
+		t.Errorf("an exempt user stored it: %v", err)
+	}
+
+	// Its class has gone, so the next write cannot translate it.
+	cluster := memory(primary)
+	stored := expect(t, cluster, sound, nil)
+	cluster.Store.Delete(kube.IngressClasses, "", "public")
+	later := expect(t, cluster, sound, stored, "Warn canary-unsupported metadata.annotations[ingress-usher.io/canary-of]: ", "Warn class-unknown spec.ingressClassName: ")
+	if later.GetAnnotations()["nginx.ingress.kubernetes.io/canary"] != "true" {
+		t.Errorf("it now takes production traffic: %v", later.GetAnnotations())
+	}
+}
+
+func TestATerminatingObjectIsTidiedUnchanged(t *testing.T) {
+	cluster := memory(`{kind: IngressPolicy, name: p, spec: {onUpdate: Sync, labels: {a: b}, annotations: {a: b}}}`)
+	for _, text := range []string{`{ingress: web, routes: [a.test/ gone:80]`, `{kind: StackSet, name: web, spec: {ingress: {backendPort: 1}}`} {
+		now := object(text + `, metadata: {deletionTimestamp: "2026-01-01T00:00:00Z"}}`)
+		old := now.DeepCopy()
+		old.SetFinalizers([]string{"a.test/hold"})
+		if stored := expect(t, cluster, now, old); stored != now {
+			t.Errorf("it was changed to %s", fixture.JSON(stored))
+		}
+	}
+}
+
+func TestAClassAnnotationBesideTheFieldEscapesNoList(t *testing.T) {
+	cluster := memory(`{kind: IngressPolicy, name: p, spec: {ingressClasses: [public], allowedHosts: [shop.test]}}`)
+	old := expect(t, cluster, object(`{ingress: web, class: nginx, routes: [bank.test]}`), nil)
+	expect(t, cluster, object(`{ingress: web, class: nginx, routes: [bank.test], annotations: {kubernetes.io/ingress.class: public}}`), old,
+		"Deny host-not-allowed spec.rules[0].host: ")
+}
