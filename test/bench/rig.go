@@ -50,8 +50,8 @@ type server struct {
 	process                  *testbed.Process
 	// api is this server's alone, so that its calls are. It is nil for the floor and beside a real API server.
 	api *stub.Server
-	// startup is the time from exec to ready.
-	startup time.Duration
+	// startup is the time from exec to ready, and startupCPU how much of a core the server used in it.
+	startup, startupCPU time.Duration
 }
 
 func newRig(chosen options) (*rig, error) {
@@ -163,7 +163,11 @@ func (r *rig) launch(ctx context.Context, s *server, kubeconfig string) error {
 		}
 		return err
 	})
+	if err != nil {
+		return err
+	}
 	s.startup = time.Since(began)
+	s.startupCPU, err = s.cpuTime()
 	return err
 }
 

@@ -29,7 +29,7 @@ func benchScale(ctx context.Context, r *rig, out *report) error {
 	if err := r.race(ctx, r.connections, contenders...); err != nil {
 		return err
 	}
-	rows := [][]string{append(costHeadings("Services", "Ingresses"), "Ready s", "Peak RSS MiB")}
+	rows := [][]string{append(costHeadings("Services", "Ingresses"), "Ready s", "CPU to ready s", "Peak RSS MiB")}
 	peaks := make([]float64, len(contenders))
 	for i, c := range contenders {
 		peak, err := c.server.memory(peakRSS)
@@ -38,7 +38,7 @@ func benchScale(ctx context.Context, r *rig, out *report) error {
 		}
 		peaks[i] = max(peak, slices.Max(c.turns.each(turn.rssMiB)))
 		rows = append(rows, append(costCells(c.turns, strconv.Itoa(sizes[i].Services), strconv.Itoa(sizes[i].Ingresses)),
-			fixed(c.server.startup.Seconds(), 1), fixed(peaks[i], 0)))
+			fixed(c.server.startup.Seconds(), 1), fixed(c.server.startupCPU.Seconds(), 1), fixed(peaks[i], 0)))
 	}
 	out.text("## Scale")
 	out.text("Usher alone, on CREATE. Its real informers are fed by a list/watch stub, not by an API server. Ready is from one start; the peak covers that start and the load.")
