@@ -71,7 +71,7 @@ func (e *Engine) Mutate(req *Request, lookup kube.Lookup) (mutate.Result, error)
 		return mutate.Result{Ingress: req.Ingress}, err
 	}
 	if req.Kind == kube.Ingresses {
-		return mutate.Ingress(req.Ingress, req.OldIngress, e.operators, lookup), nil
+		return mutate.Ingress(req.Ingress, req.OldIngress, req.FieldManager, e.operators, lookup), nil
 	}
 	operator := e.operators.Of(req.Kind)
 	if operator == nil || operator.Defaulter == nil {

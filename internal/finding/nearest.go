@@ -7,27 +7,29 @@ import (
 )
 
 // Nearest returns the candidate that typed is most likely a slip for, or ""
-// when none is close. Of equally close ones it returns the first by name.
+// when none is close. Of equally close ones it returns the first.
 func Nearest(typed string, candidates iter.Seq[string]) string {
+	if len(typed) > maxValue {
+		return ""
+	}
 	limit := min(max(len(typed)/3, 1), 3)
 	letters := countLetters(typed)
-	best, bestDistance := "", limit+1
+	best := ""
 	for candidate := range candidates {
-		if candidate == typed || max(len(candidate)-len(typed), len(typed)-len(candidate)) > limit {
-			continue
-		}
-		// An edit changes at most two letter counts, which rules out most
-		// candidates far more cheaply than the edit distance does.
-		differing := letters.differ(candidate)
-		if differing > 2*min(limit, bestDistance) {
+		// The letters alone rule out most candidates, far more cheaply than the edit distance.
+		atLeast := letters.editsTo(candidate, len(typed), limit)
+		if atLeast > limit || candidate == typed {
 			continue
 		}
 		distance := levenshtein.ComputeDistance(typed, candidate)
-		if distance == 2 && differing == 0 {
+		if distance == 2 && atLeast == 0 {
 			distance = 1 // two swapped letters are one slip
 		}
-		if distance < bestDistance || distance == bestDistance && candidate < best {
-			best, bestDistance = candidate, distance
+		if distance <= limit {
+			best, limit = candidate, distance-1
+		}
+		if limit == 0 {
+			break
 		}
 	}
 	return best
@@ -46,7 +48,7 @@ func Closest(typed string, candidates iter.Seq[string]) string {
 }
 
 // letterCounts folds bytes into 64 classes; a collision only weakens the filter.
-type letterCounts [64]int16
+type letterCounts [64]uint8
 
 func countLetters(text string) letterCounts {
 	var counts letterCounts
@@ -56,13 +58,16 @@ func countLetters(text string) letterCounts {
 	return counts
 }
 
-func (c letterCounts) differ(text string) int {
-	for i := range len(text) {
-		c[text[i]%64]--
+// editsTo returns a lower bound on the edits that lead from the counted text,
+// of the given length, to another. It stops counting past limit.
+func (c letterCounts) editsTo(other string, length, limit int) int {
+	edits := max(length-len(other), 0)
+	for i := 0; i < len(other) && edits <= limit; i++ {
+		if class := other[i] % 64; c[class] > 0 {
+			c[class]--
+		} else {
+			edits++
+		}
 	}
-	total := 0
-	for _, n := range c {
-		total += int(max(n, -n))
-	}
-	return total
+	return edits
 }

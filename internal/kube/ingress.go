@@ -81,11 +81,12 @@ func (i *Ingress) HasShortCanary() bool {
 }
 
 // IsCanary reports whether the Ingress is a canary, in the short form or in
-// ingress-nginx's under one of its usual prefixes or the given one.
+// ingress-nginx's. The cache knows no policy, so a prefix other than the given
+// one counts when it names nginx or also carries a weight, header or cookie.
 func (i *Ingress) IsCanary(prefix string) bool {
 	for key, value := range i.Annotations {
-		if before, ok := strings.CutSuffix(key, "/canary"); ok &&
-			(before == prefix || strings.Contains(before, "nginx") || strings.Contains(before, "ingress")) && IsTrue(value) {
+		if before, ok := strings.CutSuffix(key, "/canary"); ok && IsTrue(value) && (before == prefix || strings.Contains(before, "nginx") ||
+			i.Annotations[key+"-weight"]+i.Annotations[key+"-by-header"]+i.Annotations[key+"-by-cookie"] != "") {
 			return true
 		}
 	}

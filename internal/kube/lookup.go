@@ -19,7 +19,7 @@ type Lookup interface {
 	Get(kind *Kind, namespace, name string) (Item, error)
 	// List returns the objects of a namespace ("" for cluster-scoped kinds), by name.
 	List(kind *Kind, namespace string) ([]Item, error)
-	// Routes returns the Ingresses filed under a key, in no particular order.
+	// Routes returns the Ingresses filed under a key, by namespace and name.
 	Routes(key RouteKey) ([]*Route, error)
 	// Installed reports whether the kind's CRD exists.
 	Installed(kind *Kind) bool

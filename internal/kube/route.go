@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"slices"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -136,6 +137,18 @@ type RouteKey struct {
 
 // Key returns the path's key in the ByHostPath index.
 func (p *Path) Key() RouteKey { return RouteKey{ByHostPath, p.Host, p.Path} }
+
+// Has reports whether the route is filed under a key.
+func (r *Route) Has(key RouteKey) bool {
+	switch key.Index {
+	case ByHostPath:
+		return slices.ContainsFunc(r.Paths, func(p Path) bool { return p.Key() == key })
+	case ByService:
+		return key.Scope == r.Namespace && slices.ContainsFunc(r.Backends, func(b Backend) bool { return b.Service == key.Value })
+	default:
+		return key.Scope == r.Namespace && slices.Contains(r.IssuedSecrets, key.Value)
+	}
+}
 
 // Keys returns every key that the route is filed under, each once.
 func (r *Route) Keys() map[RouteKey]bool {

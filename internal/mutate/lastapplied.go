@@ -22,16 +22,14 @@ func (m *mutation) readManifest() {
 
 // removeUnapplied performs the removals that kubectl would have, had it found
 // its annotation: those of the keys that were applied last time and not now.
-func (m *mutation) removeUnapplied() {
+func (m *mutation) removeUnapplied(fieldManager string) {
 	if m.manifest == nil || m.stored == nil || m.stored.Applied == nil || m.old.Annotations[lastApplied] != "" {
 		return
 	}
-	// A replace or a server-side apply can carry the annotation too, but does its
-	// own removals. The former does not bring the record along.
-	if _, patched := m.ingress.Annotations[v1alpha1.AnnotationInjected]; !patched || m.appliedServerSide("metadata", "annotations", lastApplied) {
+	before, now := m.stored.Applied, m.manifest.keys()
+	if before.equal(now) || !m.isClientSideApply(fieldManager) {
 		return
 	}
-	before, now := m.stored.Applied, m.manifest.keys()
 	ingress := m.ingress
 	for key := range gone(before.Annotations, now.Annotations) {
 		delete(ingress.Annotations, key)
@@ -46,12 +44,22 @@ func (m *mutation) removeUnapplied() {
 	}
 }
 
-func gone(before, now []string) sets.Set[string] {
-	if slices.Equal(before, now) {
-		return nil
+// isClientSideApply tells an apply from the other writes that can set the
+// annotation, none of which means a removal by it.
+func (m *mutation) isClientSideApply(fieldManager string) bool {
+	// An apply is a patch, so it leaves the record in place.
+	if _, patched := m.ingress.Annotations[v1alpha1.AnnotationInjected]; !patched ||
+		slices.Contains([]string{"kubectl-annotate", "kubectl-edit", "kubectl-patch", "kubectl-replace"}, fieldManager) {
+		return false
 	}
-	return sets.New(before...).Delete(now...)
+	return !slices.ContainsFunc(m.ingress.ManagedFields, func(manager kube.FieldManager) bool {
+		// "kubectl apply set-last-applied" names no manager, and so counts as plain "kubectl".
+		other := manager.Operation == "Apply" || fieldManager == "" && manager.Manager == "kubectl"
+		return other && manager.Owns("metadata", "annotations", lastApplied)
+	})
 }
+
+func gone(before, now []string) sets.Set[string] { return sets.New(before...).Delete(now...) }
 
 func removeOwners(ingress *kube.Ingress, gone sets.Set[string]) {
 	ingress.OwnerReferences = slices.DeleteFunc(ingress.OwnerReferences, func(ref metav1.OwnerReference) bool {

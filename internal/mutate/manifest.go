@@ -81,6 +81,11 @@ type appliedKeys struct {
 	Owners []string `json:"owners,omitempty"`
 }
 
+func (a *appliedKeys) equal(b *appliedKeys) bool {
+	return slices.Equal(a.Fields, b.Fields) && slices.Equal(a.Annotations, b.Annotations) && slices.Equal(a.Labels, b.Labels) &&
+		slices.Equal(a.Finalizers, b.Finalizers) && slices.Equal(a.Owners, b.Owners)
+}
+
 // The names in appliedKeys.Fields, and the flags in appliedKeys.Owners.
 const (
 	fieldLabels         = "labels"

@@ -56,14 +56,15 @@ type mutation struct {
 }
 
 // Ingress mutates an Ingress. old is nil on CREATE. Neither is changed.
-func Ingress(ingress, old *kube.Ingress, operators owner.Set, lookup kube.Lookup) Result {
+// fieldManager is the one that the request names, if any.
+func Ingress(ingress, old *kube.Ingress, fieldManager string, operators owner.Set, lookup kube.Lookup) Result {
 	if len(ingress.Spec.Rules) == 0 && ingress.Spec.DefaultBackend == nil || ingress.Name == "" && ingress.GenerateName == "" {
 		return Result{Ingress: ingress} // the API server is about to refuse it
 	}
 	m := &mutation{lookup: lookup, operators: operators, ingress: workingCopy(ingress), old: old}
 	m.readRecords()
 	m.readManifest()
-	m.removeUnapplied()
+	m.removeUnapplied(fieldManager)
 
 	switch writer := operators.WriterOf(m.ingress, lookup); {
 	case writer == nil:

@@ -66,11 +66,11 @@ func (s *Store) Has(kind *kube.Kind) bool {
 	return len(s.kinds[kind]) > 0
 }
 
-// Routes returns the Ingresses filed under a key.
+// Routes returns the Ingresses filed under a key, by namespace and name. The slice is shared.
 func (s *Store) Routes(key kube.RouteKey) []*kube.Route {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return slices.Clone(s.routes[key])
+	return s.routes[key]
 }
 
 // Put adds an item or replaces the one of its name.
@@ -126,7 +126,13 @@ func (s *Store) put(kind *kube.Kind, item kube.Item) {
 	target.sorted.Store(nil)
 	if route, ok := item.(*kube.Route); ok {
 		for key := range route.Keys() {
-			s.routes[key] = append(s.routes[key], route)
+			// Readers hold the old slice, so only its end may be written.
+			filed := s.routes[key]
+			if at, _ := slices.BinarySearchFunc(filed, route, compareRoutes); at == len(filed) {
+				s.routes[key] = append(filed, route)
+			} else {
+				s.routes[key] = slices.Concat(filed[:at], []*kube.Route{route}, filed[at:])
+			}
 		}
 	}
 }
@@ -137,10 +143,15 @@ func (s *Store) unindex(item kube.Item) {
 		return
 	}
 	for key := range route.Keys() {
-		if rest := slices.DeleteFunc(s.routes[key], func(r *kube.Route) bool { return r == route }); len(rest) > 0 {
-			s.routes[key] = rest
+		if filed := s.routes[key]; len(filed) > 1 {
+			at, _ := slices.BinarySearchFunc(filed, route, compareRoutes)
+			s.routes[key] = slices.Concat(filed[:at], filed[at+1:])
 		} else {
 			delete(s.routes, key)
 		}
 	}
+}
+
+func compareRoutes(a, b *kube.Route) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }

@@ -3,6 +3,7 @@ package validate
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -172,7 +173,7 @@ func (b *backendCheck) fixFor(missing string) string {
 					return
 				}
 			}
-			for name := range b.declared[1] {
+			for _, name := range slices.Sorted(maps.Keys(b.declared[1])) {
 				if !yield(name) {
 					return
 				}

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -82,17 +81,17 @@ func (c *check) relate(field, what string, run func(kube.Lookup) ([]finding.Find
 // match. With live set, each is read again and must still match.
 func (c *check) routesWhere(key kube.RouteKey, limit int, live bool, match func(*kube.Route) bool) ([]*kube.Route, error) {
 	routes, err := c.Lookup.Routes(key)
-	routes = slices.DeleteFunc(routes, func(r *kube.Route) bool { return r.Terminating || !match(r) })
 	var found []*kube.Route
-	for len(routes) > 0 && len(found) < limit && err == nil {
-		route := slices.MinFunc(routes, func(a, b *kube.Route) int {
-			return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-		})
-		at := slices.Index(routes, route)
-		routes = slices.Delete(routes, at, at+1)
+	for _, route := range routes {
+		if len(found) == limit || err != nil {
+			break
+		}
+		if route.Terminating || !match(route) {
+			continue
+		}
 		if live {
 			route, err = kube.Get[*kube.Route](c.Lookup.Live(), kube.Ingresses, route.Namespace, route.Name)
-			if route == nil || route.Terminating || !route.Keys()[key] || !match(route) {
+			if route == nil || route.Terminating || !route.Has(key) || !match(route) {
 				continue
 			}
 		}

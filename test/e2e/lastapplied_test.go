@@ -180,6 +180,22 @@ func TestLastAppliedInAServerSideApplyRemovesNothing(t *testing.T) {
 		`{"@a.test/auth": x, /spec/rules/0/host: $NS.test, "@`+lastApplied+`": null}`)
 }
 
+// People set it by hand to stop managing a field without removing it.
+func TestSettingLastAppliedByHandRemovesNothing(t *testing.T) {
+	t.Parallel()
+	ns := cluster.NewNamespace(t, "")
+	full, less := ns.Object(`{ingress: web, routes: [$NS.test], annotations: {a.test/auth: x}}`), ns.Object(`{ingress: web, routes: [$NS.test]}`)
+	for _, args := range [][]string{
+		{"apply", "set-last-applied", "--create-annotation", "--filename", "-"},
+		{"annotate", "--filename", "-", lastApplied + "=" + string(fixture.JSON(less))},
+	} {
+		ns.Write(clientSide, full)
+		driver.Must(t, ns.Kubectl(string(fixture.JSON(less)), args...).Err())
+		ns.Has(ns.Live(full), `"@a.test/auth": x`)
+		ns.Has(ns.Admitted(ns.Write(clientSide, less)), `"@a.test/auth": x`)
+	}
+}
+
 // kubectl diff sends no manifest, so it cannot show them.
 func TestServerDryRunShowsRemovals(t *testing.T) {
 	t.Parallel()
