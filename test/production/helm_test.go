@@ -41,7 +41,10 @@ func TestHelmInstallUpgradeUninstall(t *testing.T) {
 	kubectl("patch", "validatingwebhookconfiguration", testbed.Name, "--field-manager=cert-manager-cainjector", "--patch",
 		`{"webhooks": [{"name": "validate.ingress-usher.io", "clientConfig": {"caBundle": "aW5qZWN0ZWQ="}}]}`)
 
-	helm("upgrade", "usher", chart, "--values", "testdata/values.yaml")
+	// The upgrade also brings back what an emergency removed.
+	kubectl("delete", "mutatingwebhookconfiguration", testbed.Name)
+	kubectl("apply", "--server-side", "--force-conflicts", "-f", testbed.Path("deploy/crds"))
+	helm("upgrade", "usher", chart, "--reset-then-reuse-values", "--values", "testdata/values.yaml")
 	expect("aW5qZWN0ZWQ= Ignore", "validatingwebhookconfiguration", testbed.Name, "-o",
 		"jsonpath={.webhooks[0].clientConfig.caBundle} {.webhooks[0].failurePolicy}")
 	expect("mutate.ingress-usher.io", "mutatingwebhookconfiguration", testbed.Name, "-o", "jsonpath={.webhooks[*].name}")
