@@ -38,7 +38,8 @@ func (w *Webhook) mutate(req *engine.Request, lookup kube.Lookup, resp *response
 	for _, change := range result.Changes {
 		w.Metrics.Mutations.WithLabelValues(change).Inc()
 	}
-	return resultMutated, resp.setPatch(result.Patch)
+	resp.patch = result.Patch
+	return resultMutated, nil
 }
 
 func (w *Webhook) validate(req *engine.Request, lookup kube.Lookup, resp *response) (string, error) {

@@ -16,7 +16,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"go.uber.org/zap"
 
 	"ingress-usher.io/usher/internal/engine"
@@ -122,11 +121,12 @@ func (x *exchange) serve(decide decider) (failed *failure) {
 		return failed
 	}
 	buffer.Reset()
-	if err := json.MarshalWrite(buffer, &answer{reviewAPIVersion, reviewKind, resp}, kube.JSONOptions); err != nil {
+	body, err := resp.appendReview(buffer.AvailableBuffer())
+	if err != nil {
 		return w.internalError(err)
 	}
 	x.out.Header()["Content-Type"] = []string{"application/json"}
-	_, _ = x.out.Write(buffer.Bytes()) // a caller that has gone cannot be told
+	_, _ = x.out.Write(body) // a caller that has gone cannot be told
 	return nil
 }
 
@@ -177,7 +177,7 @@ func (x *exchange) decide(body []byte, deadline time.Time, decide decider) (*res
 	if err != nil {
 		return nil, badRequest(http.StatusBadRequest, err)
 	}
-	resp := &response{UID: incoming.UID, Allowed: true}
+	resp := &response{uid: incoming.UID}
 	req := incoming.forEngine(w.Engine)
 	if req == nil {
 		x.result = resultAllowed

@@ -7,13 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"gomodules.xyz/jsonpatch/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/finding"
-	"ingress-usher.io/usher/internal/kube"
 )
 
 const (
@@ -27,14 +25,18 @@ const (
 // "immutable field", and a quoted value could.
 var immutable = regexp.MustCompile(`(?i)\simmutable|immutable\s`)
 
+// response is an AdmissionResponse. It is allowed unless it has a Status.
 type response struct {
-	UID       string            `json:"uid"`
-	Allowed   bool              `json:"allowed"`
-	Status    *status           `json:"status,omitzero"`
-	Patch     []byte            `json:"patch,omitzero"`
-	PatchType string            `json:"patchType,omitzero"`
-	Warnings  []string          `json:"warnings,omitzero"`
-	Audit     map[string]string `json:"auditAnnotations,omitzero"`
+	uid   string
+	patch []jsonpatch.Operation
+	remarks
+}
+
+// remarks are the parts of a response that most writes do without.
+type remarks struct {
+	Status   *status           `json:"status,omitzero"`
+	Warnings []string          `json:"warnings,omitzero"`
+	Audit    map[string]string `json:"auditAnnotations,omitzero"`
 }
 
 type status struct {
@@ -42,31 +44,6 @@ type status struct {
 	Message string              `json:"message"`
 	Reason  metav1.StatusReason `json:"reason"`
 	Code    int                 `json:"code"`
-}
-
-type answer struct {
-	APIVersion string    `json:"apiVersion"`
-	Kind       string    `json:"kind"`
-	Response   *response `json:"response"`
-}
-
-// operation is jsonpatch.Operation without its MarshalJSON, which would encode each value twice.
-type operation struct {
-	Operation string `json:"op"`
-	Path      string `json:"path"`
-	Value     any    `json:"value,omitzero"`
-}
-
-var patchOptions = json.JoinOptions(kube.JSONOptions, json.Deterministic(true))
-
-func (r *response) setPatch(patch []jsonpatch.Operation) (err error) {
-	operations := make([]operation, len(patch))
-	for i, source := range patch {
-		operations[i] = operation(source)
-	}
-	r.PatchType = "JSONPatch"
-	r.Patch, err = json.Marshal(operations, patchOptions)
-	return err
 }
 
 // deny uses 403. On 409 or 422, "kubectl apply --force" and Flux's force delete
@@ -84,7 +61,6 @@ func (r *response) deny(req *engine.Request, problems []finding.Finding) {
 	if strings.Contains(strings.ToLower(text), "immutable") {
 		text = immutable.ReplaceAllStringFunc(text, func(match string) string { return match[:5] + `\` + match[5:] })
 	}
-	r.Allowed = false
 	r.Status = &status{Status: metav1.StatusFailure, Message: text, Reason: metav1.StatusReasonForbidden, Code: http.StatusForbidden}
 }
 

@@ -48,7 +48,8 @@ type present bool
 
 func (p *present) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	*p = true
-	return decoder.SkipValue()
+	_, err := decoder.ReadValue() // faster than SkipValue, which goes token by token
+	return err
 }
 
 // key notes that a key exists, and reads its value.

@@ -113,7 +113,7 @@ func (r *run) write(verb string, o object, do func(object) fixture.Outcome) obje
 	return outcome.Stored
 }
 
-func (r *run) create(o object) object { return r.write("create", o, r.Create) }
+func (r *run) create(o object)        { r.write("create", o, r.Create) }
 func (r *run) update(o object) object { return r.write("update", o, r.Update) }
 func (r *run) remove(o object)        { r.write("delete", o, r.Delete) }
 
