@@ -170,6 +170,15 @@ func TestATerminatingObjectIsTidiedUnchanged(t *testing.T) {
 	}
 }
 
+func TestANewDefaultDoesNotReplaceAnInjectedRedirect(t *testing.T) {
+	const policy = `{kind: IngressPolicy, name: p, spec: {class: {name: nginx}, tls: {secretName: s, redirect: true}`
+	stored := expect(t, memory(policy+`}}`), object(`{ingress: web, routes: [a.test]}`), nil)
+	edited := memory(policy + `, annotations: {nginx.ingress.kubernetes.io/ssl-redirect: "false"}}}`)
+	if later := expect(t, edited, stored, stored); later != stored {
+		t.Errorf("an unrelated write changed it to %s", fixture.JSON(later))
+	}
+}
+
 func TestAClassAnnotationBesideTheFieldEscapesNoList(t *testing.T) {
 	cluster := memory(`{kind: IngressPolicy, name: p, spec: {ingressClasses: [public], allowedHosts: [shop.test]}}`)
 	old := expect(t, cluster, object(`{ingress: web, class: nginx, routes: [bank.test]}`), nil)

@@ -12,7 +12,7 @@ import (
 // move the Ingress to another load balancer.
 func (m *mutation) injectClass() {
 	if held := m.held.Class; held != nil {
-		m.keepClass(*held)
+		m.keepClass(held)
 		return
 	}
 	if m.ingress.Class() != "" && (m.old != nil || !m.mayBeDefaulted()) {
@@ -28,33 +28,38 @@ func (m *mutation) injectClass() {
 	}
 }
 
-func (m *mutation) keepClass(held v1alpha1.Class) {
-	field, hasField := "", m.ingress.Spec.IngressClassName != nil
-	if hasField {
-		field = *m.ingress.Spec.IngressClassName
+// keepClass brings the injected class back whenever the user has none. That
+// matters after an exported object is applied, and then the original manifest.
+func (m *mutation) keepClass(held *classRecord) {
+	if !held.Overridden {
+		m.takeBackClass(held.Class)
 	}
-	annotation, hasAnnotation := m.ingress.Annotations[kube.ClassAnnotation]
-	if held.As == v1alpha1.ClassAsAnnotation {
-		if hasAnnotation && (annotation != held.Name || m.claimsAnnotation(kube.ClassAnnotation)) {
-			return
-		}
-		if delete(m.ingress.Annotations, kube.ClassAnnotation); hasField && field != held.Name {
-			return
-		}
+	field := m.ingress.Spec.IngressClassName
+	annotation, annotated := m.ingress.Annotations[kube.ClassAnnotation]
+	// The user's class in the other form is no reason to drop an equal one.
+	agrees := held.As == v1alpha1.ClassAsAnnotation && !annotated && field != nil && *field == held.Name ||
+		held.As != v1alpha1.ClassAsAnnotation && field == nil && annotation == held.Name
+	if field == nil && !annotated || agrees && !held.Overridden {
+		m.setClass(held.Class)
 	} else {
-		claimed := m.manifest != nil && m.manifest.Spec.Class.value == field || m.appliedServerSide("spec", "ingressClassName")
-		if hasField && (field != held.Name || claimed) {
-			return
+		m.next.Class = &classRecord{Class: held.Class, Overridden: true}
+	}
+}
+
+func (m *mutation) takeBackClass(held v1alpha1.Class) {
+	if held.As == v1alpha1.ClassAsAnnotation {
+		if m.ingress.Annotations[kube.ClassAnnotation] == held.Name && !m.claimsAnnotation(kube.ClassAnnotation) {
+			delete(m.ingress.Annotations, kube.ClassAnnotation)
 		}
-		if m.ingress.Spec.IngressClassName = nil; hasAnnotation && annotation != held.Name {
-			return
+	} else if field := m.ingress.Spec.IngressClassName; field != nil && *field == held.Name {
+		if claimed := m.manifest != nil && m.manifest.Spec.Class.value == held.Name || m.appliedServerSide("spec", "ingressClassName"); !claimed {
+			m.ingress.Spec.IngressClassName = nil
 		}
 	}
-	m.setClass(held)
 }
 
 func (m *mutation) setClass(class v1alpha1.Class) {
-	m.next.Class = &class
+	m.next.Class = &classRecord{Class: class}
 	if class.As == v1alpha1.ClassAsAnnotation {
 		m.ingress.Annotations[kube.ClassAnnotation] = class.Name
 	} else {

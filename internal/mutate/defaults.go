@@ -1,7 +1,6 @@
 package mutate
 
 import (
-	"maps"
 	"slices"
 
 	"ingress-usher.io/usher/internal/finding"
@@ -13,12 +12,16 @@ func (m *mutation) injectDefaults(annotations, labels heldValues) {
 	// An issuer next to the user's own would conflict, and on the user's own TLS
 	// block it would overwrite their Secret.
 	noIssuer := len(m.ingress.Spec.TLS) > 0 || kube.NamesIssuer(m.ingress.Annotations)
-	for key, value := range m.defaults("annotation", annotations, m.settings.Annotations) {
+	var old kube.IngressMeta
+	if m.old != nil {
+		old = m.old.IngressMeta
+	}
+	for key, value := range m.defaults("annotation", annotations, m.settings.Annotations, old.Annotations) {
 		if !noIssuer || !isIssuerAnnotation(key) {
 			m.add(&m.next.Annotations, key, value)
 		}
 	}
-	for key, value := range m.defaults("label", labels, m.settings.Labels) {
+	for key, value := range m.defaults("label", labels, m.settings.Labels, old.Labels) {
 		if m.addLabel(key, value) {
 			m.next.Labels.add(key, value)
 		}
@@ -27,13 +30,16 @@ func (m *mutation) injectDefaults(annotations, labels heldValues) {
 
 // defaults returns today's values for a new or syncing Ingress, and otherwise
 // those that it has. One that the policy no longer sets can be removed by hand.
-func (m *mutation) defaults(noun string, held heldValues, today map[string]string) map[string]string {
+func (m *mutation) defaults(noun string, held heldValues, today, old map[string]string) map[string]string {
 	if m.syncs() || m.old == nil && len(held) == 0 {
 		return today
 	}
 	values := make(map[string]string, len(held))
-	if m.old == nil {
-		maps.Copy(values, today)
+	for key, value := range today {
+		// Where the user removes a value of their own, the default takes its place.
+		if _, had := old[key]; had && !m.held.derives(key) || m.old == nil {
+			values[key] = value
+		}
 	}
 	var restored []string
 	for key, earlier := range held {

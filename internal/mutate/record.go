@@ -23,17 +23,23 @@ type record struct {
 	// For is "namespace/name", or "namespace/prefix*" for a generated name.
 	For string `json:"for"`
 
-	Class       *v1alpha1.Class `json:"class,omitzero"`
-	TLS         *tlsRecord      `json:"tls,omitzero"`
-	Annotations sums            `json:"annotations,omitempty"`
-	Labels      sums            `json:"labels,omitempty"`
-	Canary      sums            `json:"canary,omitempty"`
-	Owner       *ownerRecord    `json:"owner,omitzero"`
-	Applied     *appliedKeys    `json:"applied,omitzero"`
+	Class       *classRecord `json:"class,omitzero"`
+	TLS         *tlsRecord   `json:"tls,omitzero"`
+	Annotations sums         `json:"annotations,omitempty"`
+	Labels      sums         `json:"labels,omitempty"`
+	Canary      sums         `json:"canary,omitempty"`
+	Owner       *ownerRecord `json:"owner,omitzero"`
+	Applied     *appliedKeys `json:"applied,omitzero"`
 	// Fields are the defaults in a custom resource, by JSON pointer.
 	Fields sums `json:"fields,omitempty"`
 	// Pairs are the defaults that share a field with the user's own, by JSON pointer.
 	Pairs map[string]string `json:"pairs,omitempty"`
+}
+
+// classRecord is the class that was injected. It stays while the user's own stands in its place.
+type classRecord struct {
+	v1alpha1.Class
+	Overridden bool `json:"overridden,omitzero"`
 }
 
 // tlsRecord is the TLS that was chosen for an Ingress. It stays while something
@@ -119,6 +125,11 @@ func generatedFrom(pattern, name string) bool {
 	pattern, generated := strings.CutSuffix(pattern, "*")
 	prefix := pattern[:min(len(pattern), strings.Index(pattern, "/")+1+maxPrefix)]
 	return generated && len(name) == len(prefix)+suffixLength && strings.HasPrefix(name, prefix)
+}
+
+// derives reports whether an annotation was written for the canary or the TLS.
+func (r *record) derives(key string) bool {
+	return r.Canary[key] != "" || r.TLS != nil && r.TLS.Annotations[key] != ""
 }
 
 // encode returns "" when there is nothing to record.

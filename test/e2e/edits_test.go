@@ -89,6 +89,7 @@ func TestUserTakesValuesOver(t *testing.T) {
 /metadata/labels: {team: shop}
 "@a.test/auth": "off"
 "@cert-manager.io/cluster-issuer": null`)
+		ns.Has(write(`{ingress: web, routes: [a.$NS.test]}`), `{/spec/ingressClassName: nginx, /spec/tls/0/secretName: web-usher-tls}`)
 	})
 }
 
@@ -103,6 +104,21 @@ func TestApplyingTheInjectedValueTakesItOver(t *testing.T) {
 		ns.Write(verb, ns.Object(`{ingress: web, routes: [a.$NS.test, b.$NS.test], `+own))
 		ns.Has(ns.Admitted(ns.Edit("label", "ingress", "web", "x=y")),
 			`{/spec/tls/0/hosts: [a.$NS.test], "@a.test/auth": required, "@cert-manager.io/cluster-issuer": letsencrypt}`)
+	}
+}
+
+// A hotfix applies an export, which lists all that was injected. The next deploy applies the manifest again.
+func TestApplyingAnExportAndThenTheManifestLosesNothing(t *testing.T) {
+	t.Parallel()
+	for _, verb := range verbs {
+		ns := cluster.NewNamespace(t, fullPolicy)
+		ns.Given(`{service: app}`)
+		web := ns.Object(owned)
+		first := ns.Admitted(ns.Write(strings.Replace(verb, replace, "create", 1), web))
+		ns.Admitted(ns.Write(verb, first))
+		last := ns.Admitted(ns.Write(verb, web))
+		driver.Must(t, fixture.SameStored(last, first))
+		ns.Has(last, `/metadata/ownerReferences/0/name: app`)
 	}
 }
 
