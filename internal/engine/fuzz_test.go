@@ -11,6 +11,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"pgregory.net/rapid"
 	standard "sigs.k8s.io/json"
 
 	"ingress-usher.io/usher/internal/engine"
@@ -46,7 +47,7 @@ func asTheAPIServerSends(text string) (*unstructured.Unstructured, *networkingv1
 
 // mutateChecked returns the patched object, after checking that the patch gives
 // the engine's own result and that a second pass finds nothing to do.
-func mutateChecked(t *testing.T, lookup kube.Lookup, now, old *unstructured.Unstructured) *unstructured.Unstructured {
+func mutateChecked(t rapid.TB, lookup kube.Lookup, now, old *unstructured.Unstructured) *unstructured.Unstructured {
 	t.Helper()
 	once, err := fixture.Mutated(lookup, now, old)
 	if err != nil {
