@@ -13,17 +13,19 @@ import (
 
 var encodeOptions = json.JoinOptions(kube.JSONOptions, json.Deterministic(true))
 
-// appendReview encodes the answer. The frame around the values is the same
-// every time, and writing it out costs a fraction of what reflection does.
-func (r *response) appendReview(out []byte) ([]byte, error) {
+// encode returns the AdmissionReview, in the memory of scratch where that is
+// large enough. The frame around the values is the same every time, and writing
+// it out costs a fraction of what reflection does.
+func (r *response) encode(scratch []byte) ([]byte, error) {
+	patch, err := appendPatch(scratch[:0], r.patch)
+	if err != nil {
+		return nil, err
+	}
+	out := patch[len(patch):]
 	out = append(out, `{"apiVersion":"`+reviewAPIVersion+`","kind":"`+reviewKind+`","response":{"uid":`...)
 	out = append(appendString(out, r.uid), `,"allowed":`...)
 	out = strconv.AppendBool(out, r.Status == nil)
 	if len(r.patch) > 0 {
-		patch, err := appendPatch(make([]byte, 0, 1024), r.patch)
-		if err != nil {
-			return nil, err
-		}
 		out = append(out, `,"patchType":"JSONPatch","patch":"`...)
 		out = append(base64.StdEncoding.AppendEncode(out, patch), '"')
 	}

@@ -32,6 +32,8 @@ const (
 	maxTimeout     = 30 * time.Second
 	// maxPooled keeps one huge request from pinning its buffer.
 	maxPooled = 256 << 10
+	// minBuffer holds a usual request, and then its answer.
+	minBuffer = 8 << 10
 )
 
 // Webhook serves both endpoints. It must not be copied once in use.
@@ -121,7 +123,7 @@ func (x *exchange) serve(decide decider) (failed *failure) {
 		return failed
 	}
 	buffer.Reset()
-	body, err := resp.appendReview(buffer.AvailableBuffer())
+	body, err := resp.encode(buffer.AvailableBuffer())
 	if err != nil {
 		return w.internalError(err)
 	}
@@ -160,7 +162,7 @@ func timeout(in *http.Request) time.Duration {
 func (x *exchange) read(buffer *bytes.Buffer, deadline time.Time) *failure {
 	// Only a test's recorder has no deadlines. The server resets them for the next request.
 	_ = http.NewResponseController(x.out).SetReadDeadline(deadline)
-	buffer.Grow(int(max(x.in.ContentLength, 0)) + bytes.MinRead)
+	buffer.Grow(max(int(x.in.ContentLength)+bytes.MinRead, minBuffer))
 	_, err := buffer.ReadFrom(http.MaxBytesReader(x.out, x.in.Body, maxBody))
 	if err == nil {
 		return nil

@@ -41,7 +41,7 @@ func (p *patch) removeIf(gone bool, path string) {
 }
 
 func diff(before, after *kube.Ingress) patch {
-	var p patch
+	p := make(patch, 0, 8)
 	p.diffMap(annotationsPath, before.Annotations, after.Annotations)
 	p.diffMap(labelsPath, before.Labels, after.Labels)
 	p.diffFinalizers(before.Finalizers, after.Finalizers)
