@@ -55,6 +55,7 @@ clientAuth:
 
 replicas: 2
 
+# The request covers 10,000 Services and the limit 100,000; see docs/performance.md.
 # GOMEMLIMIT is set to 90% of the memory limit, which must be in Mi or Gi.
 resources:
   requests:
