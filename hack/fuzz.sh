@@ -6,5 +6,5 @@ cd "$(dirname "$0")/.."
 git grep --untracked -Eo '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=: read -r file declaration; do
 	target=${declaration#func }
 	echo "== $target in $(dirname "$file")"
-	go test -C "$(dirname "$file")" -run '^$' -fuzz "^$target\$" -fuzztime "$1" . </dev/null
+	go test -C "$(dirname "$file")" -run '^$' -fuzz "^$target\$" -fuzztime "$1" -fuzzminimizetime 2s . </dev/null
 done

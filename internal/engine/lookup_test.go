@@ -109,6 +109,13 @@ func TestAFailedLookupIsNeverAnAbsence(t *testing.T) {
 	}
 }
 
+func TestAFailedLookupDoesNotSwitchTheConflictOff(t *testing.T) {
+	const web = `{ingress: web, routes: [a.test/ b]}`
+	cache := memory(`{kind: IngressPolicy, name: p, spec: {rules: {route-conflict: Deny}}}`)
+	cache.Put(fixture.Manifest("bank", web))
+	expect(t, lagging{cache, failing{cache, nil}}, object(web), nil, "Deny route-conflict spec.rules[0].http.paths[0]: bank/web")
+}
+
 func TestAnAdmittedWriteReadsNothingLive(t *testing.T) {
 	cache := memory(`{service: web}`, `{ingress: other, class: nginx, routes: [a.test/ web:80]}`,
 		`{kind: IngressPolicy, name: p, spec: {owners: Inferred, class: {name: nginx}, tls: {issuerRef: {kind: ClusterIssuer, name: letsencrypt}}}}`)

@@ -46,6 +46,10 @@ func checkRoutes(c *ingressCheck) {
 
 func (c *ingressCheck) reportRival(rule *finding.Rule, path *kube.Path, match func(*kube.Route) bool, fix string) {
 	rivals, err := c.routesWhere(path.Key(), 1, c.denies(rule), match)
+	if err != nil && rule.Guard {
+		// The cache's word stands: a tenant can make live reads fail by flooding its own namespace.
+		rivals, err = c.routesWhere(path.Key(), 1, false, match)
+	}
 	if c.failed(path.Field(), "the other Ingresses", err) || len(rivals) == 0 {
 		return
 	}
