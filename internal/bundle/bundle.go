@@ -91,11 +91,13 @@ func (b *Bundle) Routes(key kube.RouteKey) ([]*kube.Route, error) {
 		namespace = ""
 	}
 	read := b.Cluster.list(kube.Ingresses, namespace)
+	routes = slices.Clone(routes) // the store's slice is shared
 	for _, route := range read.items.Routes(key) {
 		if b.Files.Get(kube.Ingresses, route.Namespace, route.Name) == nil {
 			routes = append(routes, route)
 		}
 	}
+	slices.SortFunc(routes, kube.CompareRoutes)
 	return routes, read.err
 }
 

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -117,6 +118,11 @@ func (r *Route) addPaths(ingress *Ingress) {
 // SameObject reports whether two routes are versions of one Ingress.
 func (r *Route) SameObject(other *Route) bool {
 	return r.Name == other.Name && r.Namespace == other.Namespace
+}
+
+// CompareRoutes is the order of Lookup.Routes: by namespace, then by name.
+func CompareRoutes(a, b *Route) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
 
 // RouteIndex names a way to find Ingresses.

@@ -128,7 +128,7 @@ func (s *Store) put(kind *kube.Kind, item kube.Item) {
 		for key := range route.Keys() {
 			// Readers hold the old slice, so only its end may be written.
 			filed := s.routes[key]
-			if at, _ := slices.BinarySearchFunc(filed, route, compareRoutes); at == len(filed) {
+			if at, _ := slices.BinarySearchFunc(filed, route, kube.CompareRoutes); at == len(filed) {
 				s.routes[key] = append(filed, route)
 			} else {
 				s.routes[key] = slices.Concat(filed[:at], []*kube.Route{route}, filed[at:])
@@ -144,14 +144,10 @@ func (s *Store) unindex(item kube.Item) {
 	}
 	for key := range route.Keys() {
 		if filed := s.routes[key]; len(filed) > 1 {
-			at, _ := slices.BinarySearchFunc(filed, route, compareRoutes)
+			at, _ := slices.BinarySearchFunc(filed, route, kube.CompareRoutes)
 			s.routes[key] = slices.Concat(filed[:at], filed[at+1:])
 		} else {
 			delete(s.routes, key)
 		}
 	}
-}
-
-func compareRoutes(a, b *kube.Route) int {
-	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }

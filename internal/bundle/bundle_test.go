@@ -1,0 +1,47 @@
+package bundle
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"ingress-usher.io/usher/internal/cluster"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/test/fixture"
+)
+
+func rival(namespace string) string { return `{ingress: ` + namespace + `, routes: [a.test/ assets]}` }
+
+// rivals is a cluster with one Ingress on the same route in each of its namespaces.
+type rivals []string
+
+func (rivals) Get(context.Context, cluster.Resource, string, string) ([]byte, error) { return nil, nil }
+
+func (r rivals) List(_ context.Context, _ cluster.Resource, _ string, each func([]byte) error) (string, error) {
+	for _, namespace := range r {
+		if err := each(fixture.JSON(fixture.Manifest(namespace, rival(namespace)))); err != nil {
+			return "", err
+		}
+	}
+	return "", nil
+}
+
+func TestRoutesAreMergedInOrderAndLeaveTheStoreAlone(t *testing.T) {
+	b := New(NewCluster(t.Context(), rivals{"a", "c"}))
+	// Three leave the store's slice with room for a fourth.
+	for _, namespace := range []string{"b", "c", "d"} {
+		fixture.Memory{Store: b.Files}.Put(fixture.Manifest(namespace, rival(namespace)))
+	}
+	key := kube.RouteKey{Index: kube.ByHostPath, Scope: "a.test", Value: "/"}
+	routes, err := b.Routes(key)
+	var got []string
+	for _, route := range routes {
+		got = append(got, route.Namespace)
+	}
+	if want := []string{"a", "b", "c", "d"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q (%v), want %q", got, err, want)
+	}
+	if shared := b.Files.Routes(key); slices.ContainsFunc(shared[:cap(shared)], func(r *kube.Route) bool { return r != nil && r.Namespace == "a" }) {
+		t.Error("the cluster's route was written into a slice that concurrent checks share")
+	}
+}
