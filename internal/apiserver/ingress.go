@@ -31,13 +31,8 @@ func (r *refusals) add(field, format string, args ...any) {
 // addFirst reports the first of the problems that an apimachinery check found with value.
 func (r *refusals) addFirst(field, value string, problems []string) {
 	if len(problems) > 0 {
-		r.add(field, "%s is invalid: %s", finding.Quote(value), withoutExample(problems[0]))
+		r.add(field, "%s is invalid: %s", finding.Quote(value), finding.WithoutExample(problems[0]))
 	}
-}
-
-func withoutExample(problem string) string {
-	problem, _, _ = strings.Cut(problem, " (e.g.")
-	return problem
 }
 
 // CheckIngress returns the reasons for which the API server would refuse a
@@ -93,7 +88,7 @@ func (r *refusals) checkMetadata(meta *metav1.ObjectMeta, namespaced bool) {
 	for _, problem := range metavalidation.ValidateObjectMeta(meta, namespaced, metavalidation.NameIsDNSSubdomain, field.NewPath("metadata")) {
 		value, isText := problem.BadValue.(string)
 		if !isText || problem.Type != field.ErrorTypeInvalid {
-			r.add(problem.Field, "%s", withoutExample(problem.Detail))
+			r.add(problem.Field, "%s", finding.WithoutExample(problem.Detail))
 			continue
 		}
 		r.addFirst(narrow(problem.Field, value, meta), value, []string{problem.Detail})

@@ -56,6 +56,12 @@ func Plain(text string) string {
 	return out.String()
 }
 
+// WithoutExample cuts the example and regular expression off a message of apimachinery's validation.
+func WithoutExample(problem string) string {
+	problem, _, _ = strings.Cut(problem, " (e.g.")
+	return problem
+}
+
 // Count renders "1 problem" or "2 problems".
 func Count(n int, noun string) string {
 	if n == 1 {

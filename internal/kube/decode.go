@@ -14,6 +14,16 @@ import (
 // JSONOptions make the decoder accept what the API server's does. Names stay case-sensitive.
 var JSONOptions = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
+// Present decodes to true for any value, null included, and keeps nothing else of it.
+type Present bool
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
+func (p *Present) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	*p = true
+	_, err := decoder.ReadValue() // faster than SkipValue, which goes token by token
+	return err
+}
+
 // ShapeError reports a field of the wrong type.
 type ShapeError struct {
 	Field   string

@@ -16,7 +16,7 @@ type envelope struct {
 	APIVersion lenientString  `json:"apiVersion"`
 	Kind       lenientString  `json:"kind"`
 	Metadata   jsontext.Value `json:"metadata"`
-	Spec       presence       `json:"spec"`
+	Spec       kube.Present   `json:"spec"`
 	Items      jsontext.Value `json:"items"`
 }
 
@@ -31,15 +31,6 @@ func (s *lenientString) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	token, err := decoder.ReadToken()
 	*s = lenientString(token.String())
 	return err
-}
-
-// presence is true for any value.
-type presence bool
-
-// UnmarshalJSONFrom implements json.UnmarshalerFrom.
-func (p *presence) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	*p = true
-	return decoder.SkipValue()
 }
 
 // add files a value that is a manifest, or the items of one that is a list.

@@ -20,41 +20,32 @@ type manifest struct {
 		Labels      key[map[string]string] `json:"labels"`
 		Finalizers  key[[]string]          `json:"finalizers"`
 		Owners      key[[]struct {
-			UID                string  `json:"uid"`
-			Controller         present `json:"controller"`
-			BlockOwnerDeletion present `json:"blockOwnerDeletion"`
+			UID                string       `json:"uid"`
+			Controller         kube.Present `json:"controller"`
+			BlockOwnerDeletion kube.Present `json:"blockOwnerDeletion"`
 		}] `json:"ownerReferences"`
 	} `json:"metadata"`
 	Spec struct {
 		Class          key[string]                    `json:"ingressClassName"`
 		TLS            key[[]networkingv1.IngressTLS] `json:"tls"`
-		Rules          present                        `json:"rules"`
+		Rules          kube.Present                   `json:"rules"`
 		DefaultBackend key[struct {
 			Service key[struct {
 				Port struct {
-					Name   present `json:"name"`
-					Number present `json:"number"`
+					Name   kube.Present `json:"name"`
+					Number kube.Present `json:"number"`
 				} `json:"port"`
 			}] `json:"service"`
 			Resource key[struct {
-				APIGroup present `json:"apiGroup"`
+				APIGroup kube.Present `json:"apiGroup"`
 			}] `json:"resource"`
 		}] `json:"defaultBackend"`
 	} `json:"spec"`
 }
 
-// present notes that a key exists, and skips its value.
-type present bool
-
-func (p *present) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	*p = true
-	_, err := decoder.ReadValue() // faster than SkipValue, which goes token by token
-	return err
-}
-
 // key notes that a key exists, and reads its value.
 type key[T any] struct {
-	present present
+	present kube.Present
 	value   T
 }
 
@@ -116,7 +107,7 @@ func (m *manifest) keys() *appliedKeys {
 	backend := &m.Spec.DefaultBackend.value
 	for _, field := range [...]struct {
 		name    string
-		present present
+		present kube.Present
 	}{
 		{fieldLabels, m.Metadata.Labels.present},
 		{fieldFinalizers, m.Metadata.Finalizers.present},

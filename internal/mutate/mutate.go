@@ -111,10 +111,9 @@ func (m *mutation) resolveScope() {
 
 // resolveSettings comes after the class, by which policies are matched.
 func (m *mutation) resolveSettings() {
-	class := m.ingress.Class()
-	m.settings = m.scope.For(class)
+	m.settings = m.scope.For(m.ingress.Class())
 	// On an error the class name stands in, and validation reports the failed lookup.
-	m.dialect, _ = m.settings.Dialect(m.lookup, class, m.ingress.Spec.IngressClassName != nil || m.ingress.HasShortCanary())
+	m.dialect, _ = m.settings.DialectOf(m.lookup, m.ingress)
 }
 
 // syncs reports whether an existing Ingress follows today's policy.

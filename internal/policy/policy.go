@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
 )
 
@@ -82,6 +83,5 @@ func firstProblem(prefix string, problems []string) string {
 	if len(problems) == 0 {
 		return ""
 	}
-	problem, _, _ := strings.Cut(problems[0], " (e.g.")
-	return prefix + problem
+	return prefix + finding.WithoutExample(problems[0])
 }

@@ -102,6 +102,11 @@ func (s *Settings) AllowsHost(host string) bool {
 	})
 }
 
+// DialectOf returns the dialect of an Ingress. Mutation and validation must agree on it.
+func (s *Settings) DialectOf(lookup kube.Lookup, ingress *kube.Ingress) (dialect.Dialect, error) {
+	return s.Dialect(lookup, ingress.Class(), ingress.Spec.IngressClassName != nil || ingress.HasShortCanary())
+}
+
 // Dialect returns the dialect of a class. An IngressClass that the cache lacks
 // is read live only if expected is true, since a class given as an annotation
 // often has none. On an error the dialect is a guess from the name.

@@ -29,7 +29,7 @@ type ingressCheck struct {
 func Ingress(env Env, ingress, old *kube.Ingress) ([]finding.Finding, error) {
 	c := &ingressCheck{check: check{Env: env}, ingress: ingress, old: old, route: kube.RouteOf(ingress)}
 	c.writer = env.Operators.WriterOf(ingress, env.Lookup)
-	c.dialect, c.dialectErr = env.Settings.Dialect(env.Lookup, ingress.Class(), ingress.Spec.IngressClassName != nil || ingress.HasShortCanary())
+	c.dialect, c.dialectErr = env.Settings.DialectOf(env.Lookup, ingress)
 	c.route.Canary = c.route.Canary || c.dialect.Prefix != dialect.NginxPrefix && ingress.IsCanary(c.dialect.Prefix)
 	for _, family := range ingressFamilies {
 		family.check(c)

@@ -84,8 +84,7 @@ func (c *policyCheck) checkScope(spec *v1alpha1.IngressPolicySpec) {
 		c.refuseIf(class == "", fmt.Sprintf("spec.ingressClasses[%d]", i), "the class is empty; name one, or remove the entry")
 	}
 	if _, err := metav1.LabelSelectorAsSelector(spec.NamespaceSelector); err != nil {
-		cause, _, _ := strings.Cut(err.Error(), " (e.g.")
-		c.refuseIf(true, "spec.namespaceSelector", "the selector is invalid and would match no namespace; correct it: %s", cause)
+		c.refuseIf(true, "spec.namespaceSelector", "the selector is invalid and would match no namespace; correct it: %s", finding.WithoutExample(err.Error()))
 	}
 }
 
