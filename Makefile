@@ -12,7 +12,7 @@ LDFLAGS  = -s -w -X $(STAMP).version=$(VERSION) -X $(STAMP).commit=$(COMMIT)
 export CGO_ENABLED := 0
 GO_TEST := $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test)
 
-.PHONY: help build generate verify test lint demo up image image-check fuzz bench
+.PHONY: help build generate verify test lint demo up image image-check fuzz bench bench-growth
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' Makefile
@@ -56,3 +56,6 @@ fuzz: ## Run each fuzz target for FUZZTIME
 
 bench: ## Run the benchmark, with BENCH_FLAGS
 	go run ./test/bench $(BENCH_FLAGS)
+
+bench-growth: ## Fail if ten times the entries in a list of an Ingress cost over fifteen times the CPU
+	go test -run NONE -bench Growth -benchtime 7x ./internal/admit

@@ -635,6 +635,10 @@ webhooks:
         apiVersions: [v1]
         resources: [ingresses]
         operations: [CREATE, UPDATE]
+      - apiGroups: [networking.k8s.io]
+        apiVersions: [v1]
+        resources: [ingresses/status]
+        operations: [UPDATE]
     matchConditions:
       # A finalizer can be removed, and so a namespace deleted, while Usher is down.
       - name: not-finalizing
@@ -643,6 +647,15 @@ webhooks:
           || !has(oldObject.metadata.deletionTimestamp)
           || object.?spec != oldObject.?spec
           || object.metadata.?annotations != oldObject.metadata.?annotations
+      # A status write can change annotations, and so claim a host. One that does not,
+      # or only those in which GKE keeps its status, makes no call.
+      - name: not-only-status
+        expression: >-
+          request.?subResource.orValue('') != 'status'
+          || object.metadata.?annotations != oldObject.metadata.?annotations
+          && [[object.metadata.?annotations.orValue({}), oldObject.metadata.?annotations.orValue({})]].exists(both,
+          both.exists(side, side.exists(key, both[0][?key] != both[1][?key] && !key.matches(
+          '^ingress[.]kubernetes[.]io/(backends|ssl-cert|static-ip|(redirect-)?url-map|(https-)?(forwarding-rule|target-proxy))$'))))
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: 5

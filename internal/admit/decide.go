@@ -31,7 +31,7 @@ func (w *Webhook) mutate(req *engine.Request, lookup kube.Lookup, resp *response
 	if err != nil {
 		return "", err
 	}
-	resp.warn(req, result.Warnings)
+	resp.warn(req, result.Warnings, 0)
 	if len(result.Patch) == 0 {
 		return resultAllowed, nil
 	}
@@ -60,7 +60,7 @@ func (w *Webhook) validate(req *engine.Request, lookup kube.Lookup, resp *respon
 	result := resultAllowed
 	if len(warnings) > 0 {
 		result = resultWarned
-		resp.warn(req, texts)
+		resp.warn(req, texts, verdict.OmittedWarnings)
 		resp.audit("warnings", strings.Join(ruleIDs(warnings), ","))
 	}
 	if verdict.Exempt {
@@ -69,7 +69,7 @@ func (w *Webhook) validate(req *engine.Request, lookup kube.Lookup, resp *respon
 	}
 	if len(problems) > 0 {
 		result = resultDenied
-		resp.deny(req, problems)
+		resp.deny(req, problems, verdict.Unfinished)
 		// Rule ids only: messages quote annotation values, which can be secret. The
 		// subject is in the message because zap samples lines whose messages are equal.
 		w.Log.Info("denied "+subject(req),

@@ -25,8 +25,8 @@ import (
 )
 
 const (
-	// maxBody holds an old and a new object of the API server's largest size.
-	maxBody = 7 << 20
+	// maxFindings bounds the denials, and the warnings, that one request collects.
+	maxFindings = 1000
 	// defaultTimeout is for a caller that sends none.
 	defaultTimeout = 5 * time.Second
 	maxTimeout     = 30 * time.Second
@@ -78,10 +78,10 @@ func (w *Webhook) handler(name string, decide decider) http.Handler {
 
 // exchange is one request and its answer.
 type exchange struct {
-	webhook *Webhook
-	out     http.ResponseWriter
-	in      *http.Request
-	start   time.Time
+	webhook                     *Webhook
+	out                         http.ResponseWriter
+	in                          *http.Request
+	start, waitUntil, workUntil time.Time
 	// kind and result are metric labels.
 	kind, result string
 }
@@ -96,15 +96,6 @@ func (x *exchange) serve(decide decider) (failed *failure) {
 	if failed = checkHeaders(x.in); failed != nil {
 		return failed
 	}
-	size := x.in.ContentLength
-	if size < 0 {
-		size = maxBody / 8 // the API server always sends a length
-	}
-	defer w.load.leave(size)
-	if err := w.load.enter(size, w.MaxInFlight); err != nil {
-		return &failure{http.StatusServiceUnavailable, resultOverloaded, err}
-	}
-
 	buffer, _ := w.buffers.Get().(*bytes.Buffer)
 	if buffer == nil {
 		buffer = &bytes.Buffer{}
@@ -114,11 +105,19 @@ func (x *exchange) serve(decide decider) (failed *failure) {
 			w.buffers.Put(buffer)
 		}
 	}()
-	deadline := x.start.Add(timeout(x.in) * 8 / 10)
-	if failed = x.read(buffer, deadline); failed != nil {
+	// Waiting ends early enough for an answer to reach the API server; work ends when it has given up.
+	allowed := timeout(x.in)
+	x.waitUntil, x.workUntil = x.start.Add(allowed*8/10), x.start.Add(allowed)
+	received := meteredBody{Reader: http.MaxBytesReader(x.out, x.in.Body, maxBody), load: &w.load}
+	defer received.release()
+	if failed = x.read(buffer, &received, x.waitUntil); failed != nil {
 		return failed
 	}
-	resp, failed := x.decide(buffer.Bytes(), deadline, decide)
+	if err := w.load.enter(received.charged, w.MaxInFlight, x.waitUntil); err != nil {
+		return overloaded(err)
+	}
+	defer w.load.leave(received.charged)
+	resp, failed := x.decide(buffer.Bytes(), decide)
 	if failed != nil {
 		return failed
 	}
@@ -126,6 +125,10 @@ func (x *exchange) serve(decide decider) (failed *failure) {
 	body, err := resp.encode(buffer.AvailableBuffer())
 	if err != nil {
 		return w.internalError(err)
+	}
+	if len(body) > minBuffer {
+		// A caller that does not read must not keep its turn. A short answer fits the socket's buffer.
+		_ = http.NewResponseController(x.out).SetWriteDeadline(x.workUntil)
 	}
 	x.out.Header()["Content-Type"] = []string{"application/json"}
 	_, _ = x.out.Write(body) // a caller that has gone cannot be told
@@ -159,21 +162,7 @@ func timeout(in *http.Request) time.Duration {
 	return defaultTimeout
 }
 
-func (x *exchange) read(buffer *bytes.Buffer, deadline time.Time) *failure {
-	// Only a test's recorder has no deadlines. The server resets them for the next request.
-	_ = http.NewResponseController(x.out).SetReadDeadline(deadline)
-	buffer.Grow(max(int(x.in.ContentLength)+bytes.MinRead, minBuffer))
-	_, err := buffer.ReadFrom(http.MaxBytesReader(x.out, x.in.Body, maxBody))
-	if err == nil {
-		return nil
-	}
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return tooLarge()
-	}
-	return badRequest(http.StatusBadRequest, fmt.Errorf("the body did not arrive whole: %w", err))
-}
-
-func (x *exchange) decide(body []byte, deadline time.Time, decide decider) (*response, *failure) {
+func (x *exchange) decide(body []byte, decide decider) (*response, *failure) {
 	w := x.webhook
 	incoming, err := decodeReview(body)
 	if err != nil {
@@ -186,8 +175,8 @@ func (x *exchange) decide(body []byte, deadline time.Time, decide decider) (*res
 		resp.Warnings = unhandled(incoming)
 		return resp, nil
 	}
-	x.kind = req.Kind.Name
-	x.result, err = decide(req, w.Lookup(req.Namespace, deadline), resp)
+	x.kind, req.Deadline, req.MaxFindings = req.Kind.Name, x.workUntil, maxFindings
+	x.result, err = decide(req, w.Lookup(req.Namespace, x.waitUntil), resp)
 	if _, misshapen := errors.AsType[*kube.ShapeError](err); misshapen || errors.Is(err, engine.ErrNoObject) {
 		return nil, badRequest(http.StatusBadRequest, fmt.Errorf("%s cannot be read: %w", subject(req), err))
 	}
@@ -207,8 +196,8 @@ func unhandled(req *request) []string {
 
 func badRequest(code int, err error) *failure { return &failure{code, resultBadRequest, err} }
 
-func tooLarge() *failure {
-	return badRequest(http.StatusRequestEntityTooLarge, fmt.Errorf("the body is larger than the limit of %d MiB", maxBody>>20))
+func overloaded(err error) *failure {
+	return &failure{http.StatusServiceUnavailable, resultOverloaded, err}
 }
 
 func (w *Webhook) internalError(err error) *failure {

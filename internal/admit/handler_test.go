@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -81,8 +82,8 @@ func TestBadRequestsGetAClearAnswer(t *testing.T) {
 		{body: ingressReview(`{"spec": {"rules": 7}}`), code: 400, want: "request.object.spec.rules: must be a list"},
 		{body: reviewOf("zalando.org", "v1", "StackSet", `{"metadata": 7}`), code: 400, want: "metadata: must be a map"},
 		{body: strings.Repeat("[", 100_000), code: 400, want: "not a well-formed"},
-		{body: strings.Repeat(" ", maxBody+1), code: 413, want: "7 MiB"},
-		{body: strings.Repeat(" ", maxBody+1), adjust: func(r *http.Request) { r.ContentLength = -1 }, code: 413, want: "7 MiB"},
+		{body: strings.Repeat(" ", maxBody+1), code: 413, want: "26 MiB"},
+		{body: strings.Repeat(" ", maxBody+1), adjust: func(r *http.Request) { r.ContentLength = -1 }, code: 413, want: "26 MiB"},
 		{body: sound, adjust: func(r *http.Request) { r.Method = http.MethodGet }, code: 405, want: "POST"},
 		{body: sound, adjust: func(r *http.Request) { r.Header.Set("Content-Type", "text/yaml") }, code: 415, want: "application/json"},
 	} {
@@ -116,22 +117,66 @@ func TestPanicIsUshersOwnErrorAndNoDenial(t *testing.T) {
 	}
 }
 
-func TestOverloadIsRefusedAtOnce(t *testing.T) {
-	sound := shortReview(`{ingress: web, routes: [a.test]}`)
-	for want, test := range map[string]struct{ held, size, limit int64 }{"2 requests": {2, 1, 2}, "64 MiB": {9, maxBody, 100}} {
-		w := newWebhook(nil)
-		w.MaxInFlight = test.limit
-		for range test.held {
-			reader, writer := io.Pipe()
-			defer func() { _ = writer.Close() }()
-			go post(w.Validate(), "", func(r *http.Request) { r.Body, r.ContentLength = reader, test.size })
-			_, _ = writer.Write([]byte("{")) // returns once the handler reads
-		}
-		got := post(w.Validate(), sound, func(r *http.Request) { r.ContentLength = max(test.size, r.ContentLength) })
-		if got.Code != 503 || !strings.Contains(got.Body.String(), want) {
-			t.Errorf("HTTP %d %s, want 503 with %q", got.Code, got.Body, want)
-		}
+// hold starts a request whose body stops after some bytes, and returns once the handler has read them.
+func hold(t *testing.T, w *Webhook, bytes int) {
+	reader, writer := io.Pipe()
+	t.Cleanup(func() { _ = writer.Close() })
+	go post(w.Validate(), "", func(r *http.Request) { r.Body, r.ContentLength = reader, maxBody })
+	_, _ = writer.Write(make([]byte, bytes))
+	_, _ = writer.Write(nil)
+}
+
+func TestBodiesAreChargedAsTheyArrive(t *testing.T) {
+	w, sound := newWebhook(nil), shortReview(`{ingress: web, routes: [a.test]}`)
+	large := sound + strings.Repeat(" ", 1<<20)
+	for range 100 {
+		hold(t, w, 1)
 	}
+	decided(t, post(w.Validate(), large))
+
+	hold(t, w, largeBodiesBytes/2)
+	hold(t, w, largeBodiesBytes/2)
+	if got := post(w.Validate(), large); got.Code != 503 || !strings.Contains(got.Body.String(), "64 MiB") {
+		t.Errorf("HTTP %d %s", got.Code, got.Body)
+	}
+	decided(t, post(w.Validate(), sound))
+}
+
+func TestOverloadIsRefusedAtOnce(t *testing.T) {
+	w, sound := newWebhook(nil), shortReview(`{ingress: web, routes: [a.test]}`)
+	entered, lookup := make(chan struct{}), w.Lookup
+	w.MaxInFlight, w.Lookup = 2, func(namespace string, deadline time.Time) kube.Lookup {
+		entered <- struct{}{}
+		<-t.Context().Done()
+		return lookup(namespace, deadline)
+	}
+	for range w.MaxInFlight {
+		go post(w.Validate(), sound)
+		<-entered
+	}
+	if got := post(w.Validate(), sound); got.Code != 503 || !strings.Contains(got.Body.String(), "2 requests") {
+		t.Errorf("HTTP %d %s", got.Code, got.Body)
+	}
+}
+
+// slowLookup takes a millisecond for each object.
+type slowLookup struct{ kube.Lookup }
+
+func (s slowLookup) Get(kind *kube.Kind, namespace, name string) (kube.Item, error) {
+	time.Sleep(time.Millisecond)
+	return s.Lookup.Get(kind, namespace, name)
+}
+
+func TestWorkEndsAtTheDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, began := newWebhook(nil), time.Now()
+		lookup := slowLookup{w.Lookup("", began)}
+		w.Lookup = func(string, time.Time) kube.Lookup { return lookup }
+		got := post(w.Validate(), shortReview(`{ingress: web, routes: [`+strings.Repeat("a.test/ web:80, ", 3000)+`]}`), func(r *http.Request) { r.URL.RawQuery = "timeout=1s" })
+		if took := time.Since(began); got.Code != 500 || !strings.Contains(got.Body.String(), "timed out") || took > 1100*time.Millisecond {
+			t.Errorf("after %s on a simulated clock: HTTP %d %s", took, got.Code, got.Body)
+		}
+	})
 }
 
 func TestDeadlineFollowsTheAPIServersTimeout(t *testing.T) {

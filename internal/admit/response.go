@@ -48,14 +48,18 @@ type status struct {
 
 // deny uses 403. On 409 or 422, "kubectl apply --force" and Flux's force delete
 // the live object, and then fail to create the new one.
-func (r *response) deny(req *engine.Request, problems []finding.Finding) {
+func (r *response) deny(req *engine.Request, problems []finding.Finding, unfinished bool) {
+	over := ""
+	if unfinished {
+		over = "over "
+	}
 	var message strings.Builder
-	message.WriteString(subject(req) + " has " + finding.Count(len(problems), "problem") + ":")
+	message.WriteString(subject(req) + " has " + over + finding.Count(len(problems), "problem") + ":")
 	for _, problem := range problems[:min(len(problems), maxProblems)] {
 		message.WriteString("\n  " + problem.String())
 	}
 	if rest := len(problems) - maxProblems; rest > 0 {
-		fmt.Fprintf(&message, "\n  and %d more; \"usher check\" lists them all", rest)
+		fmt.Fprintf(&message, "\n  and %s%d more; \"usher check\" lists them all", over, rest)
 	}
 	text := message.String()
 	if strings.Contains(strings.ToLower(text), "immutable") {
@@ -65,12 +69,12 @@ func (r *response) deny(req *engine.Request, problems []finding.Finding) {
 }
 
 // warn names the object in each warning, as kubectl does not.
-func (r *response) warn(req *engine.Request, texts []string) {
+func (r *response) warn(req *engine.Request, texts []string, omitted int) {
 	size := 0
 	for i, text := range texts {
 		text = subject(req) + ": " + finding.Plain(text)
 		if size += len(text); size > maxWarningBytes && i > 0 {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: and %s", subject(req), finding.Count(len(texts)-i, "more warning")))
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: and %s", subject(req), finding.Count(len(texts)-i+omitted, "more warning")))
 			return
 		}
 		r.Warnings = append(r.Warnings, text)

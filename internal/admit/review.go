@@ -112,7 +112,8 @@ func decodeReview(body []byte) (*request, error) {
 
 // forEngine returns nil for a write that Usher does not handle.
 func (r *request) forEngine(e *engine.Engine) *engine.Request {
-	if r.SubResource != "" || r.Operation != engine.Create && r.Operation != engine.Update && r.Operation != engine.Delete {
+	// A write to an Ingress's status can change its annotations too.
+	if r.SubResource != "" && (r.SubResource != "status" || !r.Kind.isIngress()) || r.Operation != engine.Create && r.Operation != engine.Update && r.Operation != engine.Delete {
 		return nil
 	}
 	for _, kind := range e.Kinds() {

@@ -81,13 +81,13 @@ func (b *Bundle) List(kind *kube.Kind, namespace string) ([]kube.Item, error) {
 }
 
 // Routes implements kube.Lookup.
-func (b *Bundle) Routes(key kube.RouteKey) ([]*kube.Route, error) {
+func (b *Bundle) Routes(key kube.RouteKey) ([]*kube.Summary, error) {
 	routes := b.Files.Routes(key)
 	if b.Cluster == nil {
 		return routes, nil
 	}
 	namespace := key.Scope
-	if key.Index == kube.ByHostPath {
+	if !key.Index.Namespaced() {
 		namespace = ""
 	}
 	read := b.Cluster.list(kube.Ingresses, namespace)
@@ -97,7 +97,7 @@ func (b *Bundle) Routes(key kube.RouteKey) ([]*kube.Route, error) {
 			routes = append(routes, route)
 		}
 	}
-	slices.SortFunc(routes, kube.CompareRoutes)
+	slices.SortFunc(routes, func(a, b *kube.Summary) int { return a.Compare(&b.Header) })
 	return routes, read.err
 }
 

@@ -17,13 +17,15 @@ type rivals []string
 
 func (rivals) Get(context.Context, cluster.Resource, string, string) ([]byte, error) { return nil, nil }
 
-func (r rivals) List(_ context.Context, _ cluster.Resource, _ string, each func([]byte) error) (string, error) {
+func (r rivals) List(_ context.Context, _ cluster.Resource, _ string, read func([]byte) (kube.Item, error)) (items []kube.Item, _ string, _ error) {
 	for _, namespace := range r {
-		if err := each(fixture.JSON(fixture.Manifest(namespace, rival(namespace)))); err != nil {
-			return "", err
+		item, err := read(fixture.JSON(fixture.Manifest(namespace, rival(namespace))))
+		if err != nil {
+			return nil, "", err
 		}
+		items = append(items, item)
 	}
-	return "", nil
+	return items, "", nil
 }
 
 func TestRoutesAreMergedInOrderAndLeaveTheStoreAlone(t *testing.T) {
@@ -41,7 +43,7 @@ func TestRoutesAreMergedInOrderAndLeaveTheStoreAlone(t *testing.T) {
 	if want := []string{"a", "b", "c", "d"}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q (%v), want %q", got, err, want)
 	}
-	if shared := b.Files.Routes(key); slices.ContainsFunc(shared[:cap(shared)], func(r *kube.Route) bool { return r != nil && r.Namespace == "a" }) {
+	if shared := b.Files.Routes(key); slices.ContainsFunc(shared[:cap(shared)], func(r *kube.Summary) bool { return r != nil && r.Namespace == "a" }) {
 		t.Error("the cluster's route was written into a slice that concurrent checks share")
 	}
 }

@@ -19,7 +19,7 @@ import (
 // Client reads an API server, as *cluster.Client does.
 type Client interface {
 	Get(ctx context.Context, ref cluster.Resource, namespace, name string) ([]byte, error)
-	List(ctx context.Context, ref cluster.Resource, namespace string, each func(object []byte) error) (string, error)
+	List(ctx context.Context, ref cluster.Resource, namespace string, read func(object []byte) (kube.Item, error)) ([]kube.Item, string, error)
 }
 
 // Cluster reads what lookups ask for, when they first do, and keeps it. It is
@@ -140,14 +140,16 @@ func (c *Cluster) fetch(scope identity) *read {
 		result.err = err
 		return result
 	}
-	ref := cluster.Resource{Kind: scope.kind, Version: version}
-	if scope.name == "" {
-		_, err = c.client.List(c.ctx, ref, scope.namespace, c.collector(scope, result))
-	} else if object, getErr := c.client.Get(c.ctx, ref, scope.namespace, scope.name); object != nil {
-		err = c.collector(scope, result)(object)
-	} else {
-		err = getErr
+	objects, err := c.download(cluster.Resource{Kind: scope.kind, Version: version}, scope)
+	items := make([]kube.Item, len(objects))
+	for i, object := range objects {
+		items[i] = object
+		if whole, kept := object.(withJSON); kept {
+			items[i] = whole.Item
+			result.objects[identity{scope.kind, whole.Head().Namespace, whole.Head().Name}] = whole.object
+		}
 	}
+	result.items.Replace(scope.kind, items)
 	// A CRD may go between the two requests. A built-in kind is never absent.
 	if err != nil && (!scope.kind.Custom || !apierrors.IsNotFound(err)) {
 		result.err = fmt.Errorf("cannot read %s from the cluster: %w", scope.kind.Plural, err)
@@ -158,22 +160,36 @@ func (c *Cluster) fetch(scope identity) *read {
 	return result
 }
 
-func (c *Cluster) collector(scope identity, into *read) func(object []byte) error {
-	// Without Wide, a list across namespaces only serves to find competing routes.
-	keepJSON := scope.name == "" && (c.Wide || scope.namespace != "" || scope.kind.ClusterScoped)
-	count := 0
-	return func(object []byte) error {
+// withJSON is an item together with the object that it was read from.
+type withJSON struct {
+	kube.Item
+	object []byte
+}
+
+func (c *Cluster) download(ref cluster.Resource, scope identity) ([]kube.Item, error) {
+	if scope.name != "" {
+		object, err := c.client.Get(c.ctx, ref, scope.namespace, scope.name)
+		if object == nil || err != nil {
+			return nil, err
+		}
 		item, err := scope.kind.Read(object)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		into.items.Put(scope.kind, item)
-		if keepJSON {
-			into.objects[identity{scope.kind, item.Head().Namespace, item.Head().Name}] = bytes.Clone(object)
-		}
-		if count++; c.Progress != nil && scope.name == "" {
+		return []kube.Item{item}, nil
+	}
+	// Without Wide, a list across namespaces only serves to find competing routes.
+	keepJSON := c.Wide || scope.namespace != "" || scope.kind.ClusterScoped
+	count := 0
+	items, _, err := c.client.List(c.ctx, ref, scope.namespace, func(object []byte) (kube.Item, error) {
+		if count++; c.Progress != nil {
 			c.Progress(scope.kind, count)
 		}
-		return nil
-	}
+		item, err := scope.kind.Read(object)
+		if keepJSON {
+			return withJSON{item, bytes.Clone(object)}, err
+		}
+		return item, err
+	})
+	return items, err
 }

@@ -72,7 +72,7 @@ func (s *subject) accept(result mutate.Result) (err error) {
 	}
 	if s.kind == kube.Ingresses {
 		if s.request.Ingress = result.Ingress; s.item != nil {
-			s.item = kube.RouteOf(result.Ingress)
+			s.item = kube.RouteOf(result.Ingress).Summary()
 		}
 		return nil
 	}

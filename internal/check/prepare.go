@@ -83,7 +83,7 @@ func namesClass(ingress *kube.Ingress) bool {
 func (s *subject) fillClass(class string) {
 	ingress := s.request.Ingress
 	ingress.Spec.IngressClassName = &class
-	ingress.ManagedFields = []kube.FieldManager{{Manager: "usher", Operation: "Update", Fields: jsontext.Value("{}")}}
+	ingress.ManagedFields = []kube.FieldManager{{Operation: "Apply", Fields: jsontext.Value("{}")}}
 	if s.filled == nil {
 		s.filled = edit.Fields{}
 	}
@@ -105,7 +105,7 @@ func (r *Run) prepare(s *subject, defaultClass string) (err error) {
 	}
 	s.findings = append(s.findings, refusals...)
 	if s.kind == kube.Ingresses && s.item != nil {
-		s.item = kube.RouteOf(s.request.Ingress)
+		s.item = kube.RouteOf(s.request.Ingress).Summary()
 	}
 	if r.skips(s.namespace) {
 		s.request, s.skipped = nil, true

@@ -67,7 +67,7 @@ func (s *subject) readIngress(request *engine.Request) (err error) {
 	}
 	// An export from a cluster has fields that only the API server can set.
 	ingress.Namespace, ingress.UID, ingress.DeletionTimestamp, ingress.ManagedFields = s.namespace, "", "", nil
-	request.Ingress, s.item = ingress, kube.RouteOf(ingress)
+	request.Ingress, s.item = ingress, kube.RouteOf(ingress).Summary()
 	return nil
 }
 

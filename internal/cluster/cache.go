@@ -17,10 +17,10 @@ import (
 
 // Cache follows the kinds that the rules read.
 type Cache struct {
-	client  *Client
-	store   *store.Store
-	kinds   map[*kube.Kind]*kindState
-	limiter *limiter
+	client *Client
+	store  *store.Store
+	kinds  map[*kube.Kind]*kindState
+	queue  *queue
 	// observe is told of each live read.
 	observe func(kind, result string)
 }
@@ -40,7 +40,7 @@ func (s *kindState) absent() bool {
 
 // NewCache returns a cache that Run will fill.
 func NewCache(client *Client, kinds []*kube.Kind, observe func(kind, result string)) *Cache {
-	cache := &Cache{client: client, store: store.New(), kinds: map[*kube.Kind]*kindState{}, limiter: newLimiter(), observe: observe}
+	cache := &Cache{client: client, store: store.New(), kinds: map[*kube.Kind]*kindState{}, queue: &queue{namespaces: map[string]*namespaceQueue{}}, observe: observe}
 	for _, kind := range kinds {
 		cache.kinds[kind] = &kindState{}
 	}

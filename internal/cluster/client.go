@@ -7,23 +7,24 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
-	"path"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/pager"
 
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/version"
 )
 
-const pageSize = "1000"
+const pageSize = 1000
 
 // LoadConfig reads a kubeconfig as kubectl does, and falls back to the pod's
 // service account. Both arguments may be empty.
@@ -47,8 +48,7 @@ var errNoCluster = fmt.Errorf("no cluster is configured; pass --kubeconfig or se
 // Client reads objects as JSON. A list is streamed one object at a time, so
 // that memory follows what Usher keeps of the objects and not their full size.
 type Client struct {
-	http *http.Client
-	base *url.URL
+	rest *rest.RESTClient
 }
 
 // Resource is a kind at one version.
@@ -62,12 +62,16 @@ type Resource struct {
 
 // NewClient returns a client with no rate limit of its own.
 func NewClient(config *rest.Config) (*Client, error) {
-	client, err := rest.HTTPClientFor(config)
-	if err != nil {
-		return nil, err
+	// All that client-go decodes here is the Status of an error.
+	scheme := runtime.NewScheme()
+	metav1.AddToGroupVersion(scheme, metav1.Unversioned)
+	config = rest.CopyConfig(config)
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	config.ContentConfig = rest.ContentConfig{
+		AcceptContentTypes: runtime.ContentTypeJSON, NegotiatedSerializer: serializer.NewCodecFactory(scheme).WithoutConversion(),
 	}
-	base, _, err := rest.DefaultServerUrlFor(config)
-	return &Client{http: client, base: base}, err
+	client, err := rest.UnversionedRESTClientFor(config)
+	return &Client{rest: client}, err
 }
 
 // Get returns an object, or nil when there is none.
@@ -76,7 +80,7 @@ func (c *Client) Get(ctx context.Context, resource Resource, namespace, name str
 	if !kube.IsObjectName(name) || !resource.Kind.ClusterScoped && !kube.IsName(namespace) {
 		return nil, nil
 	}
-	body, err := c.open(ctx, resource, namespace, name, nil)
+	body, err := c.request(resource, namespace).Name(name).Stream(ctx)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -87,30 +91,43 @@ func (c *Client) Get(ctx context.Context, resource Resource, namespace, name str
 	return io.ReadAll(body)
 }
 
-// List calls each for every object of a namespace, or of all for "". The bytes
-// are valid only during the call. It returns the list's resourceVersion.
-func (c *Client) List(ctx context.Context, resource Resource, namespace string, each func(object []byte) error) (string, error) {
+// List returns the objects of a namespace, or of all for "", as read reduces them,
+// and the list's resourceVersion. The bytes are valid only during the call.
+func (c *Client) List(ctx context.Context, resource Resource, namespace string, read func(object []byte) (kube.Item, error)) ([]kube.Item, string, error) {
 	if namespace != "" && !kube.IsName(namespace) {
-		return "", nil
+		return nil, "", nil
 	}
-	query := resource.query()
-	query.Set("limit", pageSize)
-	for {
-		body, err := c.open(ctx, resource, namespace, "", query)
-		if err != nil {
-			return "", err
-		}
-		page := struct {
-			Metadata metav1.ListMeta `json:"metadata"`
-			Items    eachItem        `json:"items"`
-		}{Items: eachItem{call: each}}
-		err = json.UnmarshalRead(body, &page, kube.JSONOptions)
-		closeBody(body)
-		if err = cmp.Or(page.Items.err, err); err != nil || page.Metadata.Continue == "" {
-			return page.Metadata.ResourceVersion, err
-		}
-		query.Set("continue", page.Metadata.Continue)
+	list, _, err := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return c.page(ctx, resource, namespace, options, read)
+	}).List(ctx, metav1.ListOptions{Limit: pageSize})
+	if err != nil {
+		return nil, "", err
 	}
+	items := make([]kube.Item, 0, meta.LenList(list))
+	err = meta.EachListItem(list, func(object runtime.Object) error {
+		return withItem(object, func(item kube.Item) { items = append(items, item) })
+	})
+	version, versionErr := meta.NewAccessor().ResourceVersion(list)
+	return items, version, cmp.Or(err, versionErr)
+}
+
+func (c *Client) page(ctx context.Context, resource Resource, namespace string, options metav1.ListOptions, read func([]byte) (kube.Item, error)) (runtime.Object, error) {
+	body, err := c.collection(ctx, resource, namespace, options)
+	if err != nil {
+		return nil, err
+	}
+	defer closeBody(body)
+	list := &metav1.List{}
+	page := struct {
+		Metadata *metav1.ListMeta `json:"metadata"`
+		Items    eachItem         `json:"items"`
+	}{&list.ListMeta, eachItem{call: func(object []byte) error {
+		item, err := read(object)
+		list.Items = append(list.Items, runtime.RawExtension{Object: &entry{item: item}})
+		return err
+	}}}
+	err = json.UnmarshalRead(body, &page, kube.JSONOptions)
+	return list, cmp.Or(page.Items.err, err)
 }
 
 // eachItem decodes a JSON array by handing on its elements.
@@ -139,46 +156,21 @@ func (e *eachItem) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return err
 }
 
-func (r Resource) query() url.Values {
-	query := url.Values{}
-	if r.Name != "" {
-		query.Set("fieldSelector", "metadata.name="+r.Name)
+// collection opens a list or a watch.
+func (c *Client) collection(ctx context.Context, resource Resource, namespace string, options metav1.ListOptions) (io.ReadCloser, error) {
+	if resource.Name != "" {
+		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, resource.Name).String()
 	}
-	return query
+	return c.request(resource, namespace).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
 }
 
-// open returns the body of a successful GET, or the API server's error.
-func (c *Client) open(ctx context.Context, resource Resource, namespace, name string, query url.Values) (io.ReadCloser, error) {
-	kind, target := resource.Kind, *c.base
-	root, scope := "api", ""
-	if kind.Group != "" {
-		root = "apis"
+func (c *Client) request(resource Resource, namespace string) *rest.Request {
+	kind, root := resource.Kind, "apis"
+	if kind.Group == "" {
+		root = "api"
 	}
-	if namespace != "" && !kind.ClusterScoped {
-		scope = "namespaces/" + namespace
-	}
-	target.Path = path.Join("/", target.Path, root, kind.Group, cmp.Or(resource.Version, kind.Version), scope, kind.Plural, name)
-	target.RawQuery = query.Encode()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), http.NoBody)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Accept", "application/json")
-	response, err := c.http.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	if response.StatusCode == http.StatusOK {
-		return response.Body, nil
-	}
-	defer closeBody(response.Body)
-	text, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16)) // the status code says enough without it
-	var status metav1.Status
-	if kube.Decode(text, &status) == nil && status.Status == metav1.StatusFailure {
-		return nil, &apierrors.StatusError{ErrStatus: status}
-	}
-	return nil, apierrors.NewGenericServerResponse(response.StatusCode, http.MethodGet,
-		schema.GroupResource{Group: kind.Group, Resource: kind.Plural}, name, string(text), 0, true)
+	return c.rest.Get().AbsPath(root, kind.Group, cmp.Or(resource.Version, kind.Version)).
+		NamespaceIfScoped(namespace, namespace != "" && !kind.ClusterScoped).Resource(kind.Plural)
 }
 
 // closeBody drops the error, as nothing was written.

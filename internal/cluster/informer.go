@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -49,25 +48,17 @@ func (i *informer) run(ctx context.Context) {
 func (*informer) IsWatchListSemanticsUnSupported() bool { return true }
 
 func (i *informer) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
-	list := &metav1.List{}
-	var err error
-	list.ResourceVersion, err = i.client.List(ctx, i.resource, "", func(object []byte) error {
-		item, err := i.resource.Kind.Read(object)
-		list.Items = append(list.Items, runtime.RawExtension{Object: &entry{item: item}})
-		return err
-	})
+	items, version, err := i.client.List(ctx, i.resource, "", i.resource.Kind.Read)
+	list := &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: version}, Items: make([]runtime.RawExtension, len(items))}
+	for at, item := range items {
+		list.Items[at].Object = &entry{item: item}
+	}
 	return list, err
 }
 
 func (i *informer) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	query := i.resource.query()
-	query.Set("watch", "true")
-	query.Set("allowWatchBookmarks", "true")
-	query.Set("resourceVersion", options.ResourceVersion)
-	if options.TimeoutSeconds != nil {
-		query.Set("timeoutSeconds", strconv.FormatInt(*options.TimeoutSeconds, 10))
-	}
-	body, err := i.client.open(ctx, i.resource, "", "", query)
+	options.Watch = true
+	body, err := i.client.collection(ctx, i.resource, "", options)
 	if err != nil {
 		return nil, err
 	}

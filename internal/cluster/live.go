@@ -24,11 +24,11 @@ var errLimited = errors.New("too many live reads")
 
 // liveView reads from the API server, each thing at most once a request.
 type liveView struct {
-	cache     *Cache
-	namespace string
-	deadline  time.Time
-	answers   map[question]answer
-	gets      map[shelf]int
+	cache           *Cache
+	namespace       string
+	began, deadline time.Time
+	answers         map[question]answer
+	gets            map[shelf]int
 }
 
 type shelf struct {
@@ -56,7 +56,7 @@ func (v *liveView) Installed(kind *kube.Kind) bool {
 }
 
 // Routes has no live form, as the API server cannot search by host. Callers read the Ingresses that it names.
-func (v *liveView) Routes(key kube.RouteKey) ([]*kube.Route, error) {
+func (v *liveView) Routes(key kube.RouteKey) ([]*kube.Summary, error) {
 	if !v.cache.holds(kube.Ingresses) {
 		return nil, errNotSynced
 	}
@@ -99,7 +99,7 @@ func (v *liveView) ask(asked question) answer {
 	}
 	got := answer{err: fmt.Errorf("%w in one request (%d)", errLimited, maxReads)}
 	if len(v.answers) < maxReads {
-		got.items, got.err = v.read(asked)
+		got = v.read(asked)
 		v.answers[asked] = got
 		v.gets[asked.shelf]++
 	}
@@ -120,36 +120,36 @@ func (a answer) result() string {
 	}
 }
 
-func (v *liveView) read(asked question) ([]kube.Item, error) {
+func (v *liveView) read(asked question) answer {
 	// Not the request's context: the server cancels that as soon as it starts to drain.
 	ctx, cancel := context.WithDeadline(context.Background(), v.deadline)
 	defer cancel()
-	release, err := v.cache.limiter.acquire(ctx, v.namespace)
-	if err != nil {
-		return nil, err
+	if ctx.Err() != nil {
+		return answer{err: ctx.Err()}
 	}
-	defer release()
+	return v.cache.queue.ask(ctx, v.namespace, asked, v.began, func(ctx context.Context) answer { return v.cache.fetch(ctx, asked) })
+}
 
+func (c *Cache) fetch(ctx context.Context, asked question) answer {
 	resource := Resource{Kind: asked.kind}
-	if served := v.cache.kinds[asked.kind].served.Load(); served != nil {
+	if served := c.kinds[asked.kind].served.Load(); served != nil {
 		resource.Version = *served
 	}
-	var items []kube.Item
-	keep := func(object []byte) error {
+	if asked.name != "" {
+		object, err := c.client.Get(ctx, resource, asked.namespace, asked.name)
+		if object == nil || err != nil {
+			return answer{err: err}
+		}
 		item, err := asked.kind.Read(object)
-		items = append(items, item)
-		return err
+		if err != nil {
+			return answer{err: err}
+		}
+		return answer{items: []kube.Item{item}}
 	}
-	if asked.name == "" {
-		_, err = v.cache.client.List(ctx, resource, asked.namespace, keep)
-	} else if object, getErr := v.cache.client.Get(ctx, resource, asked.namespace, asked.name); object != nil && getErr == nil {
-		err = keep(object)
-	} else {
-		err = getErr
-	}
+	items, _, err := c.client.List(ctx, resource, asked.namespace, asked.kind.Read)
 	if err != nil && !apierrors.IsNotFound(err) {
-		return nil, err
+		return answer{err: err}
 	}
-	slices.SortFunc(items, func(a, b kube.Item) int { return strings.Compare(a.Head().Name, b.Head().Name) })
-	return items, nil
+	slices.SortFunc(items, func(a, b kube.Item) int { return a.Head().Compare(b.Head()) })
+	return answer{items: items}
 }

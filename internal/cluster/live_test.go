@@ -31,7 +31,9 @@ func (s *stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var body string
 	switch path := r.URL.Path; {
 	case strings.Contains(path, "/forbidden/"):
-		http.Error(w, `{"status": "Failure", "reason": "Forbidden", "code": 403, "message": "no rights"}`, http.StatusForbidden)
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(http.StatusForbidden)
+		body = `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Forbidden", "code": 403, "message": "no rights"}`
 	case strings.Contains(path, "/hangs/"):
 		<-r.Context().Done()
 	case strings.HasSuffix(path, "/services/a"):
@@ -124,32 +126,5 @@ func TestNamesCannotSteerARequest(t *testing.T) {
 		if item, err := cache.Lookup("shop", soon()).Get(kube.Services, "shop", name); item != nil || err != nil || len(api.seen()) > 0 {
 			t.Errorf("%q: got %v, %v after %q", name, item, err, api.seen())
 		}
-	}
-}
-
-func TestOneNamespaceCannotStarveAnother(t *testing.T) {
-	l := newLimiter()
-	for range namespaceReads {
-		if _, err := l.acquire(t.Context(), "busy"); err != nil {
-			t.Fatal(err)
-		}
-	}
-	expired, cancel := context.WithCancel(t.Context())
-	cancel()
-	if _, err := l.acquire(expired, "busy"); !errors.Is(err, context.Canceled) {
-		t.Errorf("a ninth read got %v, want it to wait", err)
-	}
-	for range namespaceBacklog - namespaceReads {
-		l.join("busy")
-	}
-	if _, err := l.acquire(t.Context(), "busy"); !errors.Is(err, errLimited) {
-		t.Errorf("past the backlog got %v", err)
-	}
-	release, err := l.acquire(t.Context(), "quiet")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if release(); len(l.queues) != 1 {
-		t.Errorf("an idle namespace is still held: %v", l.queues)
 	}
 }

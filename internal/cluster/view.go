@@ -18,14 +18,14 @@ type view struct {
 // Lookup returns the lookup for one request in a namespace. Its live reads end
 // at the deadline. It is not safe for concurrent use.
 func (c *Cache) Lookup(namespace string, deadline time.Time) kube.Lookup {
-	return &view{liveView{cache: c, namespace: namespace, deadline: deadline}}
+	return &view{liveView{cache: c, namespace: namespace, began: time.Now(), deadline: deadline}}
 }
 
 func (v *view) Live() kube.Lookup { return &v.live }
 
 func (v *view) Installed(kind *kube.Kind) bool { return v.live.Installed(kind) }
 
-func (v *view) Routes(key kube.RouteKey) ([]*kube.Route, error) { return v.live.Routes(key) }
+func (v *view) Routes(key kube.RouteKey) ([]*kube.Summary, error) { return v.live.Routes(key) }
 
 func (v *view) Get(kind *kube.Kind, namespace, name string) (kube.Item, error) {
 	if cache := v.live.cache; kind == kube.Definitions || cache.holds(kind) {

@@ -76,7 +76,7 @@ func (d Dialect) Redirect(on bool) (key, value string) {
 func (d Dialect) ReadsTLSSecrets() bool { return d.Type != v1alpha1.ControllerALB }
 
 // ShareAddress reports whether two Ingresses of this class sit behind one load balancer.
-func (d Dialect) ShareAddress(a, b *kube.Route) bool {
+func (d Dialect) ShareAddress(a, b *kube.Traits) bool {
 	switch d.Type {
 	case v1alpha1.ControllerGCE:
 		return false

@@ -5,6 +5,7 @@ package engine
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/mutate"
@@ -25,6 +26,9 @@ const (
 // ErrNoObject is returned for a request that lacks an object its operation needs.
 var ErrNoObject = errors.New("the request has no object")
 
+// ErrDeadline is returned when the rules could not finish in time.
+var ErrDeadline = errors.New("the checks did not finish before the request timed out")
+
 // Request is one write.
 type Request struct {
 	Kind         *kube.Kind
@@ -35,6 +39,10 @@ type Request struct {
 	Groups       []string
 	FieldManager string
 	DryRun       bool
+	// Deadline ends the work, unless it is zero.
+	Deadline time.Time
+	// MaxFindings bounds the denials and the warnings of a verdict, unless it is zero.
+	MaxFindings int
 
 	// Ingress and OldIngress hold the objects of an Ingress write.
 	Ingress, OldIngress *kube.Ingress

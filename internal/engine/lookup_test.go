@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -95,12 +96,49 @@ func TestNoDenialRestsOnTheCache(t *testing.T) {
 	}
 }
 
+const selective = `{kind: IngressPolicy, name: some, spec: {namespaceSelector: {matchLabels: {a: b}}, `
+
+func TestAGuardThatCannotBeDecidedIsAnError(t *testing.T) {
+	const everyone = `{kind: IngressPolicy, name: all, spec: {allowedHosts: [own.test]}}`
+	for _, test := range []struct{ policy, host, want string }{
+		{`labels: {a: b}`, "own.test", "admitted"},
+		{`labels: {a: b}`, "bank.test", "denied"},
+		{`enforcement: Warn`, "own.test", "admitted"},
+		{`enforcement: Warn`, "bank.test", "error"},
+		{`enforcement: Enforce`, "bank.test", "denied"},
+		{`allowedHosts: []`, "own.test", "error"},
+		{`rules: {route-conflict: Deny}`, "own.test", "error"},
+		{`exempt: {users: [a]}`, "bank.test", "error"},
+	} {
+		outcome, err := fixture.Admit(failing{memory(everyone, selective+test.policy+`}}`), kube.Namespaces}, object(`{ingress: web, routes: [`+test.host+`]}`), nil)
+		got := map[bool]string{true: "denied", false: "admitted"}[outcome.Denied()]
+		if errors.Is(err, errTimeout) {
+			got = "error"
+		}
+		if got != test.want {
+			t.Errorf("%s under %s: %s, want %s", test.host, test.policy, got, test.want)
+		}
+	}
+	if _, err := fixture.Admit(failing{memory(), policy.Kind}, object(`{ingress: web, routes: [a.test]}`), nil); !errors.Is(err, errTimeout) {
+		t.Errorf("without any policy: got %v, want no decision", err)
+	}
+}
+
+func TestOldProblemsCannotCrowdANewOneOut(t *testing.T) {
+	const web = `{ingress: web, routes: [a.test/ a:80, a.test/b b:80, a.test/c c:80%s]}`
+	old, now := object(fmt.Sprintf(web, "")), object(fmt.Sprintf(web, ", a.test/d new:80"))
+	got, err := fixture.Admit(memory(), now, old, func(r *engine.Request) { r.MaxFindings = 1 })
+	if err = errors.Join(err, fixture.Match(got.Findings, "Warn backend-service-missing "+backendName, "Deny backend-service-missing "+strings.Replace(backendName, "paths[0]", "paths[3]", 1))); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestAFailedLookupIsNeverAnAbsence(t *testing.T) {
 	const ownError = "the fault is not in this object: timeout"
 	web := object(`{ingress: web, routes: [a.test/ web:80]}`)
 	expect(t, lagging{memory(), failing{memory(), nil}}, web, nil, "Warn lookup-failed "+backendName+ownError)
 	expect(t, failing{memory(), fixture.KindNamed("Stack")}, web, nil, "Warn lookup-failed "+backendName+ownError)
-	expect(t, failing{memory(), policy.Kind}, web, nil, "Warn lookup-failed metadata.namespace: "+ownError, "Warn backend-service-missing "+backendName)
+	expect(t, failing{memory(selective + `labels: {a: b}}}`), kube.Namespaces}, web, nil, "Warn lookup-failed metadata.namespace: "+ownError, "Warn backend-service-missing "+backendName)
 
 	stored := expect(t, failing{memory(), kube.Services}, object(`{ingress: web, routes: [a.test], annotations: {ingress-usher.io/owner: Service/web}}`), nil,
 		"Warn lookup-failed metadata.annotations[ingress-usher.io/owner]: "+ownError)

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 
-	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/owner"
 	"ingress-usher.io/usher/internal/policy"
@@ -13,7 +12,9 @@ import (
 // version is the new or the old object of a write, ready to be checked.
 type version struct {
 	class func(policy.Scope) string
-	check func(validate.Env) ([]finding.Finding, error)
+	check func(validate.Env) error
+	// guarded is set where a guard applies.
+	guarded bool
 }
 
 func classless(policy.Scope) string { return "" }
@@ -29,9 +30,10 @@ func (e *Engine) versions(req *Request) (now, old *version, err error) {
 		if err != nil || oldService == nil {
 			return nil, nil, err
 		}
-		return &version{classless, func(env validate.Env) ([]finding.Finding, error) {
-			return validate.Service(env, service, oldService), nil
-		}}, nil, nil
+		return &version{classless, func(env validate.Env) error {
+			validate.Service(env, service, oldService)
+			return nil
+		}, false}, nil, nil
 	case req.Kind == policy.Kind:
 		written, oldPolicy, err := readBoth[*policy.Policy](req)
 		return policyVersion(written), policyVersion(oldPolicy), err
@@ -55,7 +57,8 @@ func ingressVersion(ingress, old *kube.Ingress) *version {
 	}
 	return &version{
 		func(policy.Scope) string { return ingress.Class() },
-		func(env validate.Env) ([]finding.Finding, error) { return validate.Ingress(env, ingress, old) },
+		func(env validate.Env) error { return validate.Ingress(env, ingress, old) },
+		true,
 	}
 }
 
@@ -63,7 +66,12 @@ func policyVersion(written *policy.Policy) *version {
 	if written == nil {
 		return nil
 	}
-	return &version{classless, func(validate.Env) ([]finding.Finding, error) { return validate.Policy(&written.Spec), nil }}
+	return &version{classless, func(env validate.Env) error {
+		for _, found := range validate.Policy(&written.Spec) {
+			env.Report(found)
+		}
+		return nil
+	}, false}
 }
 
 func resourceVersion(kind *kube.Kind, cr, old *owner.CR) *version {
@@ -72,6 +80,10 @@ func resourceVersion(kind *kube.Kind, cr, old *owner.CR) *version {
 	}
 	return &version{
 		func(scope policy.Scope) string { return validate.ResourceClass(cmp.Or(cr, old), scope) },
-		func(env validate.Env) ([]finding.Finding, error) { return validate.Resource(env, kind, cr, old), nil },
+		func(env validate.Env) error {
+			validate.Resource(env, kind, cr, old)
+			return nil
+		},
+		cr != nil,
 	}
 }

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -18,6 +18,10 @@ type Verdict struct {
 	Findings []finding.Finding
 	// Exempt is set when the policy lets this user skip validation.
 	Exempt bool
+	// Unfinished is set when checking stopped at Request.MaxFindings denials.
+	Unfinished bool
+	// OmittedWarnings counts those past Request.MaxFindings.
+	OmittedWarnings int
 }
 
 // Denied reports whether the write is refused.
@@ -36,94 +40,46 @@ func (e *Engine) Validate(req *Request, lookup kube.Lookup) (Verdict, error) {
 		return Verdict{}, err
 	}
 	if req.Kind.ClusterScoped {
-		return e.judge(req, now, old, lookup, nil)
+		return e.judge(req, now, old, lookup, nil, nil)
 	}
 	scope, scopeErr := policy.ScopeOf(lookup, req.Namespace)
-	verdict, err := e.judge(req, now, old, lookup, scope)
-	if verdict.Denied() {
+	verdict, err := e.judge(req, now, old, lookup, scope, scopeErr)
+	if verdict.Denied() || scopeErr != nil {
 		// The policy or the namespace's labels may have changed a moment ago to let this in.
-		if live, liveErr := policy.ScopeOf(lookup.Live(), req.Namespace); liveErr == nil && !reflect.DeepEqual(live, scope) {
-			scopeErr = nil
-			verdict, err = e.judge(req, now, old, lookup, live)
+		if live, liveErr := policy.ScopeOf(lookup.Live(), req.Namespace); liveErr == nil && (scopeErr != nil || !reflect.DeepEqual(live, scope)) {
+			return e.judge(req, now, old, lookup, live, nil)
 		}
 	}
-	if scopeErr != nil {
-		verdict.withoutPolicy(scopeErr)
+	if scopeErr != nil && now.guarded && !guardsAreSettled(lookup, verdict) {
+		return Verdict{}, fmt.Errorf("cannot tell which hosts namespace %q may use, as its policies are not known: %w", req.Namespace, scopeErr)
 	}
 	return verdict, err
 }
 
-// withoutPolicy admits a write that a policy which could not be read might allow.
-func (v *Verdict) withoutPolicy(err error) {
-	v.Findings = append(v.Findings, validate.Failure("metadata.namespace", "the policies", err))
-	for i := range v.Findings {
-		if !v.Findings[i].Mandatory {
-			v.Findings[i].Action = v1alpha1.ActionWarn
+// judge runs the rules under a scope. With scopeErr set, that may lack some policies.
+func (e *Engine) judge(req *Request, now, old *version, lookup kube.Lookup, scope policy.Scope, scopeErr error) (Verdict, error) {
+	env := validate.Env{Lookup: lookup, Operators: e.operators, Scope: scope}
+	j := &judge{actions: newActions(req, scope, now.class(scope)), policiesUnknown: scopeErr != nil}
+	if old != nil {
+		j.checkOld = func() *oldProblems {
+			problems := newOldProblems(newActions(req, scope, old.class(scope)))
+			env.Settings, env.Judge = problems.settings, problems
+			// What the old object's check could not decide just does not count as old.
+			_ = old.check(env)
+			return problems
 		}
 	}
-	finding.Sort(v.Findings)
-}
-
-func (e *Engine) judge(req *Request, now, old *version, lookup kube.Lookup, scope policy.Scope) (Verdict, error) {
-	env := validate.Env{Lookup: lookup, Operators: e.operators, Scope: scope, Settings: scope.For(now.class(scope))}
-	findings, err := now.check(env)
-	if err != nil {
+	if scopeErr != nil {
+		j.Report(validate.Failure("metadata.namespace", "the policies", scopeErr))
+	}
+	env.Settings, env.Judge = j.settings, j
+	if err := now.check(env); err != nil {
 		return Verdict{}, err
 	}
-	settings := env.Settings
-	verdict := Verdict{Exempt: settings.Exempts(req.User, req.Groups)}
-	for _, found := range findings {
-		if found.Action = actionOf(found, settings, verdict.Exempt); found.Action != v1alpha1.ActionIgnore {
-			verdict.Findings = append(verdict.Findings, found)
-		}
+	if j.late || j.old != nil && j.old.late {
+		return Verdict{}, ErrDeadline
 	}
-	if verdict.Denied() && old != nil {
-		env.Settings = scope.For(old.class(scope))
-		// What the old object's check could not decide just does not count as old.
-		earlier, _ := old.check(env)
-		verdict.forgive(earlier)
-	}
-	if req.DryRun && settings.ServerDryRun != v1alpha1.DryRunDeny {
-		verdict.soften(func(f finding.Finding) bool { return f.Relational },
-			" (dry run: a real apply would be refused, unless it is preceded by the objects that resolve this)")
-	}
-	finding.Sort(verdict.Findings)
-	return verdict, nil
-}
-
-func actionOf(found finding.Finding, settings *policy.Settings, exempt bool) v1alpha1.Action {
-	action := cmp.Or(found.Action, settings.Action(found.Rule))
-	switch {
-	case found.Mandatory:
-		return v1alpha1.ActionDeny
-	case exempt:
-		return v1alpha1.ActionIgnore
-	case found.Advisory && action == v1alpha1.ActionDeny:
-		return v1alpha1.ActionWarn
-	default:
-		return action
-	}
-}
-
-// forgive lets an update keep the problems that the object already had, so that
-// a broken object can always be repaired, relabelled or rolled back.
-func (v *Verdict) forgive(earlier []finding.Finding) {
-	type problem struct {
-		rule *finding.Rule
-		key  string
-	}
-	known := make(map[problem]bool, len(earlier))
-	for _, found := range earlier {
-		known[problem{found.Rule, found.Key}] = true
-	}
-	v.soften(func(f finding.Finding) bool { return known[problem{f.Rule, f.Key}] }, " (already so before this change)")
-}
-
-func (v *Verdict) soften(applies func(finding.Finding) bool, note string) {
-	for i, found := range v.Findings {
-		if isDenial(found) && applies(found) {
-			v.Findings[i].Action = v1alpha1.ActionWarn
-			v.Findings[i].Message += note
-		}
-	}
+	j.verdict.Exempt = j.settings.Exempts(req.User, req.Groups)
+	finding.Sort(j.verdict.Findings)
+	return j.verdict, nil
 }

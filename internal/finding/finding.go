@@ -25,7 +25,7 @@ type Rule struct {
 // Finding is one problem with one object.
 type Finding struct {
 	Rule *Rule
-	// Action is filled in by the engine, unless the rule has already chosen it.
+	// Action is filled in by the engine.
 	Action v1alpha1.Action
 	// Field is a path such as spec.rules[0].host.
 	Field string
@@ -34,7 +34,13 @@ type Finding struct {
 	// Key says what is wrong, without list indexes. An update is refused only for
 	// a rule and key that the old object did not have.
 	Key string
+	// Grown is set when the object claims more than its old version did, which is never forgiven.
+	Grown bool
+	// Class is the one whose policies judge the finding, if not the object's own.
+	Class string
 
+	// ByOperator findings are on an object that an operator wrote.
+	ByOperator bool
 	// Relational findings depend on other objects, which a dry run may not see.
 	Relational bool
 	// Advisory findings only warn, as the rule is not certain in this case.

@@ -22,21 +22,19 @@ func Quote(value string) string {
 }
 
 // QuoteAll renders the first few values as a list.
-func QuoteAll(values []string) string {
-	quoted := make([]string, len(values))
-	for i, value := range values {
-		quoted[i] = Quote(value)
-	}
-	return List(quoted)
-}
+func QuoteAll(values []string) string { return ListOf(values, Quote) }
 
-// List joins the first few items with commas and counts the rest.
-func List(items []string) string {
+// ListOf renders the first few items, joined with commas, and counts the rest.
+func ListOf[T any](items []T, render func(T) string) string {
 	const most = 8
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	texts := make([]string, min(len(items), most))
+	for i := range texts {
+		texts[i] = render(items[i])
 	}
-	return strings.Join(items, ", ")
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(texts, ", "), len(items)-most)
+	}
+	return strings.Join(texts, ", ")
 }
 
 // Plain escapes whatever is not printable, so that text stays on one line and

@@ -79,11 +79,13 @@ func (r *Route) addBackend(ingress *Ingress, at Place, path string, backend *net
 // addAction files the Services inside an ALB forward action. An absent
 // annotation is no error: Argo Rollouts adds it later.
 func (r *Route) addAction(at Place, key string, annotations map[string]string) {
-	for i := range r.Backends {
-		if r.Backends[i].Action == key {
-			return
-		}
+	if r.actions[key] || annotations[key] == "" {
+		return
 	}
+	if r.actions == nil {
+		r.actions = map[string]bool{}
+	}
+	r.actions[key] = true
 	var action struct {
 		Forward struct {
 			Groups []struct {

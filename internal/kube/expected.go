@@ -9,9 +9,34 @@ import (
 	"ingress-usher.io/usher/internal/finding"
 )
 
-// Expected is the parsed expected-services annotation: each Service with the
-// ports listed for it, if any.
-type Expected map[string][]BackendPort
+// Expected is the parsed expected-services annotation, by Service.
+type Expected map[string]*ExpectedPorts
+
+// ExpectedPorts are the ports listed for a Service, if any.
+type ExpectedPorts struct {
+	First            BackendPort
+	ports            map[BackendPort]bool
+	byName, byNumber bool
+}
+
+// Covers reports whether the annotation covers a backend. A name without a port
+// covers only a Service that is not there yet.
+func (e Expected) Covers(service string, port BackendPort, exists bool) bool {
+	listed := e[service]
+	if listed == nil {
+		return false
+	}
+	// A listed number says nothing of the port's name, nor the other way round.
+	return listed.ports[port] || !exists && (port.Name != "" && !listed.byName || port.Name == "" && !listed.byNumber)
+}
+
+func (e *ExpectedPorts) add(port BackendPort) {
+	if e.ports == nil {
+		e.First, e.ports = port, map[BackendPort]bool{}
+	}
+	e.ports[port] = true
+	e.byName, e.byNumber = e.byName || port.Name != "", e.byNumber || port.Name == ""
+}
 
 // ParseExpected reads "podinfo:80,api". It returns the sound entries even when
 // another one is malformed.
@@ -27,15 +52,17 @@ func ParseExpected(value string) (Expected, error) {
 		}
 		name, portText, hasPort := strings.Cut(entry, ":")
 		port := ParsePort(portText)
-		switch {
-		case !IsName(name) || hasPort && !IsName(port.Name) && !IsPort(port.Number):
+		if !IsName(name) || hasPort && !IsName(port.Name) && !IsPort(port.Number) {
 			if firstErr == nil {
 				firstErr = fmt.Errorf("%s is not a Service name with an optional port", finding.Quote(entry))
 			}
-		case hasPort:
-			expected[name] = append(expected[name], port)
-		case expected[name] == nil:
-			expected[name] = nil
+			continue
+		}
+		if expected[name] == nil {
+			expected[name] = &ExpectedPorts{}
+		}
+		if hasPort {
+			expected[name].add(port)
 		}
 	}
 	return expected, firstErr

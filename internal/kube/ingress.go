@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"bytes"
 	"strconv"
 	"strings"
 
@@ -36,27 +35,10 @@ type IngressMeta struct {
 
 // FieldManager is an entry of managedFields. Its fields are decoded only on demand.
 type FieldManager struct {
-	Manager   string         `json:"manager"`
-	Operation string         `json:"operation"`
-	Fields    jsontext.Value `json:"fieldsV1"`
-}
-
-// Owns reports whether the manager owns the field at path, such as "spec", "tls".
-func (m *FieldManager) Owns(path ...string) bool {
-	if !bytes.Contains(m.Fields, []byte(path[len(path)-1])) {
-		return false
-	}
-	fields := m.Fields
-	for _, step := range path {
-		var children map[string]jsontext.Value
-		if Decode(fields, &children) != nil {
-			return false
-		}
-		if fields = children["f:"+step]; fields == nil {
-			return false
-		}
-	}
-	return true
+	Manager     string         `json:"manager"`
+	Operation   string         `json:"operation"`
+	Subresource string         `json:"subresource"`
+	Fields      jsontext.Value `json:"fieldsV1"`
 }
 
 // Class returns the class that controllers go by: the field, else the annotation.

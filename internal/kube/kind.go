@@ -26,7 +26,7 @@ var (
 
 	Namespaces = &Kind{Version: "v1", Name: "Namespace", Plural: "namespaces", ClusterScoped: true, Read: readNamespace}
 
-	Ingresses = &Kind{Group: "networking.k8s.io", Version: "v1", Name: "Ingress", Plural: "ingresses", Read: readRoute}
+	Ingresses = &Kind{Group: "networking.k8s.io", Version: "v1", Name: "Ingress", Plural: "ingresses", Read: readSummary}
 
 	IngressClasses = &Kind{
 		Group: "networking.k8s.io", Version: "v1", Name: "IngressClass", Plural: "ingressclasses",

@@ -3,6 +3,7 @@
 package kube
 
 import (
+	"cmp"
 	"errors"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -20,7 +21,7 @@ type Lookup interface {
 	// List returns the objects of a namespace ("" for cluster-scoped kinds), by name.
 	List(kind *Kind, namespace string) ([]Item, error)
 	// Routes returns the Ingresses filed under a key, by namespace and name.
-	Routes(key RouteKey) ([]*Route, error)
+	Routes(key RouteKey) ([]*Summary, error)
 	// Installed reports whether the kind's CRD exists.
 	Installed(kind *Kind) bool
 	// Live returns a view that no cache lag affects.
@@ -42,6 +43,16 @@ type Header struct {
 
 // Head implements Item.
 func (h *Header) Head() *Header { return h }
+
+// Compare orders by namespace, then by name.
+func (h *Header) Compare(other *Header) int {
+	return cmp.Or(cmp.Compare(h.Namespace, other.Namespace), cmp.Compare(h.Name, other.Name))
+}
+
+// Same reports whether two headers are of one object.
+func (h *Header) Same(other *Header) bool {
+	return h.Name == other.Name && h.Namespace == other.Namespace
+}
 
 // Get is Lookup.Get for a known item type.
 func Get[T Item](lookup Lookup, kind *Kind, namespace, name string) (T, error) {

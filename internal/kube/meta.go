@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -22,6 +24,21 @@ func (m *Meta) Header() Header {
 
 // Owners are an object's owner references.
 type Owners []metav1.OwnerReference
+
+// maxOwners is far above what any controller sets. The API server has no limit.
+const maxOwners = 16
+
+// Bounded returns the owners to keep in memory: the first few, and the controller.
+func (o Owners) Bounded() Owners {
+	if len(o) <= maxOwners {
+		return o
+	}
+	kept := slices.Clone(o[:maxOwners])
+	if controller := o[maxOwners:].Controller(); controller != nil {
+		kept = append(kept, *controller)
+	}
+	return kept
+}
 
 // Include reports whether the named object is among the owners.
 func (o Owners) Include(kind *Kind, name string) bool {

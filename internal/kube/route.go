@@ -1,9 +1,9 @@
 package kube
 
 import (
-	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	networkingv1 "k8s.io/api/networking/v1"
 )
@@ -14,11 +14,33 @@ const (
 	albGroupAnnotation         = "alb.ingress.kubernetes.io/group.name"
 )
 
-// Route is what Usher keeps of an Ingress: what it serves and what it points at.
+// Route is what an Ingress serves and what it points at.
 type Route struct {
 	Header
 	Owners Owners
-	Class  string
+	Traits
+
+	// Hosts are those of the rules, in order.
+	Hosts            []string
+	Aliases          []Alias
+	Paths            []Path
+	Backends         []Backend
+	ResourceBackends []Place
+	// RulesWithoutHTTP are the indexes of the rules that have only a host.
+	RulesWithoutHTTP []int
+	// IssuedSecrets are the TLS Secrets that the Ingress asks cert-manager for.
+	IssuedSecrets []IssuedSecret
+
+	// actions are the ALB actions that have been read.
+	actions map[string]bool
+}
+
+// Traits decide whether two Ingresses on one host and path compete.
+type Traits struct {
+	Class string
+	// OtherClass is the annotation's class where it differs from the field's.
+	// Controllers disagree on which of the two counts.
+	OtherClass string
 	// ClassAsAnnotation is set when only the annotation gives the class.
 	ClassAsAnnotation bool
 	Canary            bool
@@ -27,14 +49,17 @@ type Route struct {
 	// CheProbe is set for what looks like Che's short-lived "test" Ingress.
 	CheProbe bool
 	ALBGroup string
+}
 
-	Paths            []Path
-	Backends         []Backend
-	ResourceBackends []Place
-	// RulesWithoutHTTP are the indexes of the rules that have only a host.
-	RulesWithoutHTTP []int
-	// IssuedSecrets are the TLS Secrets that the Ingress asks cert-manager for.
-	IssuedSecrets []string
+// Classes returns those under which a controller may serve the Ingress. None means any.
+func (t *Traits) Classes() []string {
+	return slices.DeleteFunc([]string{t.Class, t.OtherClass}, func(class string) bool { return class == "" })
+}
+
+// IssuedSecret is the Secret of an entry of spec.tls.
+type IssuedSecret struct {
+	Name  string
+	Entry int
 }
 
 // Path is one host and path that an Ingress serves.
@@ -46,33 +71,52 @@ type Path struct {
 	Type networkingv1.PathType
 }
 
-func readRoute(object []byte) (Item, error) {
-	var ingress Ingress
-	err := Decode(object, &ingress)
-	return RouteOf(&ingress), err
-}
-
-// RouteOf summarises an Ingress.
+// RouteOf reads an Ingress's routes.
 func RouteOf(ingress *Ingress) *Route {
-	route := &Route{
-		Header:      ingress.Header(),
-		Owners:      ingress.OwnerReferences,
+	route := &Route{Header: ingress.Header(), Owners: ingress.OwnerReferences, Aliases: Aliases(ingress.Annotations), Traits: Traits{
 		Class:       ingress.Class(),
 		Canary:      ingress.IsCanary(""),
 		Conditional: ingress.Annotations[SkipperPredicateAnnotation] != "",
 		ALBGroup:    ingress.Annotations[albGroupAnnotation],
 		CheProbe:    ingress.LooksLikeCheProbe(),
-	}
+	}}
 	route.ClassAsAnnotation = route.Class != "" && ingress.Spec.IngressClassName == nil
+	if annotated := ingress.Annotations[ClassAnnotation]; annotated != route.Class {
+		route.OtherClass = annotated
+	}
 	route.addPaths(ingress)
 	if NamesIssuer(ingress.Annotations) {
-		for _, tls := range ingress.Spec.TLS {
+		for i, tls := range ingress.Spec.TLS {
 			if tls.SecretName != "" && len(tls.Hosts) > 0 {
-				route.IssuedSecrets = append(route.IssuedSecrets, tls.SecretName)
+				route.IssuedSecrets = append(route.IssuedSecrets, IssuedSecret{tls.SecretName, i})
 			}
 		}
 	}
 	return route
+}
+
+// Alias is a host that an annotation claims, with all its paths.
+type Alias struct{ Annotation, Name string }
+
+// Aliases returns each host of ingress-nginx's server-alias once, under any prefix.
+func Aliases(annotations map[string]string) []Alias {
+	var keys []string
+	for key := range annotations {
+		if strings.HasSuffix(key, "/server-alias") {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	var aliases []Alias
+	seen := map[string]bool{}
+	for _, key := range keys {
+		for name := range strings.FieldsFuncSeq(annotations[key], func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+			if name = strings.ToLower(name); !seen[name] {
+				seen[name], aliases = true, append(aliases, Alias{key, name})
+			}
+		}
+	}
+	return aliases
 }
 
 // LooksLikeCheProbe goes by the name and labels that Che v1 and v2 give their probe.
@@ -89,10 +133,12 @@ func (r *Route) addPaths(ingress *Ingress) {
 		}
 	}
 	r.Paths, r.Backends = make([]Path, 0, count), make([]Backend, 0, count)
+	r.Hosts = make([]string, 0, len(ingress.Spec.Rules))
 	if backend := ingress.Spec.DefaultBackend; backend != nil {
 		r.addBackend(ingress, Place{Rule: -1}, "", backend)
 	}
 	for i, rule := range ingress.Spec.Rules {
+		r.Hosts = append(r.Hosts, rule.Host)
 		if rule.HTTP == nil {
 			r.RulesWithoutHTTP = append(r.RulesWithoutHTTP, i)
 			continue
@@ -113,60 +159,4 @@ func (r *Route) addPaths(ingress *Ingress) {
 			r.addBackend(ingress, path.Place, source.Path, &source.Backend)
 		}
 	}
-}
-
-// SameObject reports whether two routes are versions of one Ingress.
-func (r *Route) SameObject(other *Route) bool {
-	return r.Name == other.Name && r.Namespace == other.Namespace
-}
-
-// CompareRoutes is the order of Lookup.Routes: by namespace, then by name.
-func CompareRoutes(a, b *Route) int {
-	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-}
-
-// RouteIndex names a way to find Ingresses.
-type RouteIndex uint8
-
-// The indexes of Lookup.Routes.
-const (
-	ByHostPath RouteIndex = iota // Scope is a host, Value a path
-	ByService                    // Scope is a namespace, Value a Service
-	BySecret                     // Scope is a namespace, Value an issued Secret
-)
-
-// RouteKey is a key of one index.
-type RouteKey struct {
-	Index        RouteIndex
-	Scope, Value string
-}
-
-// Key returns the path's key in the ByHostPath index.
-func (p *Path) Key() RouteKey { return RouteKey{ByHostPath, p.Host, p.Path} }
-
-// Has reports whether the route is filed under a key.
-func (r *Route) Has(key RouteKey) bool {
-	switch key.Index {
-	case ByHostPath:
-		return slices.ContainsFunc(r.Paths, func(p Path) bool { return p.Key() == key })
-	case ByService:
-		return key.Scope == r.Namespace && slices.ContainsFunc(r.Backends, func(b Backend) bool { return b.Service == key.Value })
-	default:
-		return key.Scope == r.Namespace && slices.Contains(r.IssuedSecrets, key.Value)
-	}
-}
-
-// Keys returns every key that the route is filed under, each once.
-func (r *Route) Keys() map[RouteKey]bool {
-	keys := make(map[RouteKey]bool, 2*len(r.Paths))
-	for i := range r.Paths {
-		keys[r.Paths[i].Key()] = true
-	}
-	for i := range r.Backends {
-		keys[RouteKey{ByService, r.Namespace, r.Backends[i].Service}] = true
-	}
-	for _, secret := range r.IssuedSecrets {
-		keys[RouteKey{BySecret, r.Namespace, secret}] = true
-	}
-	return keys
 }

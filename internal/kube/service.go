@@ -1,15 +1,9 @@
 package kube
 
 import (
-	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
-
-	"ingress-usher.io/usher/internal/finding"
 )
 
 // Service is a live or declared Service.
@@ -22,16 +16,6 @@ type Service struct {
 	// them. Those of all Services would be most of the cache.
 	Annotations map[string]string
 }
-
-// Port is a port of a Service.
-type Port struct {
-	Name   string             `json:"name"`
-	Number int32              `json:"port"`
-	Target intstr.IntOrString `json:"targetPort"`
-}
-
-// BackendPort is a port as an Ingress names it.
-type BackendPort = networkingv1.ServiceBackendPort
 
 func readService(object []byte) (Item, error) {
 	var parsed struct {
@@ -49,10 +33,16 @@ func readService(object []byte) (Item, error) {
 		Header: parsed.Metadata.Header(),
 		Type:   parsed.Spec.Type,
 		Ports:  parsed.Spec.Ports,
-		Owners: parsed.Metadata.OwnerReferences,
+		Owners: Owners(parsed.Metadata.OwnerReferences).Bounded(),
 	}
 	if service.Type == "" {
 		service.Type = corev1.ServiceTypeClusterIP
+	}
+	for i := range service.Ports {
+		// An ExternalName Service is only a DNS name, which no protocol applies to.
+		if port := &service.Ports[i]; port.IsTCP() || service.Type == corev1.ServiceTypeExternalName {
+			port.Protocol = corev1.ProtocolTCP
+		}
 	}
 	if strings.HasPrefix(service.Name, "spin-") {
 		service.Annotations = parsed.Metadata.Annotations
@@ -67,60 +57,12 @@ func (s *Service) Serves(port BackendPort) bool {
 	return port.Name == "" && s.Type == corev1.ServiceTypeExternalName || HasPort(s.Ports, port)
 }
 
-// HasPort reports whether a backend port is among ports, by name or by number.
-func HasPort(ports []Port, port BackendPort) bool {
-	return slices.ContainsFunc(ports, func(p Port) bool {
-		if port.Name != "" {
-			return p.Name == port.Name
-		}
-		return p.Number == port.Number
-	})
-}
-
-// String renders "80 (http)", or "80" for an unnamed port.
-func (p Port) String() string {
-	if p.Name == "" {
-		return strconv.Itoa(int(p.Number))
+// PortSet returns the ports of a Service, which may be nil.
+func (s *Service) PortSet() *PortSet {
+	set := &PortSet{}
+	if s != nil {
+		set.AnyNumber = s.Type == corev1.ServiceTypeExternalName
+		set.Add(s.Ports)
 	}
-	return strconv.Itoa(int(p.Number)) + " (" + p.Name + ")"
-}
-
-// PortOf converts a number-or-name to a backend port.
-func PortOf(value intstr.IntOrString) BackendPort {
-	if value.Type == intstr.String {
-		return BackendPort{Name: value.StrVal}
-	}
-	return BackendPort{Number: value.IntVal}
-}
-
-// ParsePort reads text as a port number if it is one, else as a port name.
-func ParsePort(text string) BackendPort {
-	if number, err := strconv.ParseInt(text, 10, 32); err == nil {
-		return BackendPort{Number: int32(number)}
-	}
-	return BackendPort{Name: text}
-}
-
-// PortText renders a backend port: 80, or "http" in quotes.
-func PortText(port BackendPort) string {
-	if port.Name != "" {
-		return finding.Quote(port.Name)
-	}
-	return strconv.Itoa(int(port.Number))
-}
-
-// PortAdvice is the fix for a port that is not among ports.
-func PortAdvice(ports []Port) string {
-	texts := make([]string, len(ports))
-	for i, port := range ports {
-		texts[i] = port.String()
-	}
-	switch len(ports) {
-	case 0:
-		return "it has no ports, so add one"
-	case 1:
-		return "use " + texts[0]
-	default:
-		return "use one of " + finding.List(texts)
-	}
+	return set
 }

@@ -52,7 +52,7 @@ func (m *mutation) takeBackClass(held v1alpha1.Class) {
 			delete(m.ingress.Annotations, kube.ClassAnnotation)
 		}
 	} else if field := m.ingress.Spec.IngressClassName; field != nil && *field == held.Name {
-		if claimed := m.manifest != nil && m.manifest.Spec.Class.value == held.Name || m.appliedServerSide("spec", "ingressClassName"); !claimed {
+		if !m.claims(m.manifest != nil && m.manifest.Spec.Class.value == held.Name, "spec", "ingressClassName") {
 			m.ingress.Spec.IngressClassName = nil
 		}
 	}
@@ -74,7 +74,7 @@ func (m *mutation) primaryClass() (v1alpha1.Class, bool) {
 	if name == "" || !kube.IsObjectName(name) {
 		return v1alpha1.Class{}, false
 	}
-	primary, err := kube.Find[*kube.Route](m.lookup, kube.Ingresses, m.ingress.Namespace, name)
+	primary, err := kube.Find[*kube.Summary](m.lookup, kube.Ingresses, m.ingress.Namespace, name)
 	if m.failed("Ingress "+finding.Quote(name), err) || primary == nil || primary.Class != "" && !kube.IsObjectName(primary.Class) {
 		return v1alpha1.Class{}, false
 	}
@@ -89,7 +89,7 @@ func (m *mutation) primaryClass() (v1alpha1.Class, bool) {
 func (m *mutation) mayBeDefaulted() bool {
 	managers := m.ingress.ManagedFields
 	return m.ingress.Spec.IngressClassName != nil && len(managers) > 0 &&
-		!slices.ContainsFunc(managers, func(manager kube.FieldManager) bool { return manager.Owns("spec", "ingressClassName") })
+		!slices.ContainsFunc(managers, func(manager kube.FieldManager) bool { return owns(&manager, "spec", "ingressClassName") })
 }
 
 // clearDefaultedClass removes a class that came from the default IngressClass,

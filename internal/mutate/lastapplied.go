@@ -1,6 +1,8 @@
 package mutate
 
 import (
+	"maps"
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,12 +24,12 @@ func (m *mutation) readManifest() {
 
 // removeUnapplied performs the removals that kubectl would have, had it found
 // its annotation: those of the keys that were applied last time and not now.
-func (m *mutation) removeUnapplied(fieldManager string) {
+func (m *mutation) removeUnapplied() {
 	if m.manifest == nil || m.stored == nil || m.stored.Applied == nil || m.old.Annotations[lastApplied] != "" {
 		return
 	}
 	before, now := m.stored.Applied, m.manifest.keys()
-	if before.equal(now) || !m.isClientSideApply(fieldManager) {
+	if before.equal(now) || !m.isClientSideApply() {
 		return
 	}
 	ingress := m.ingress
@@ -46,16 +48,15 @@ func (m *mutation) removeUnapplied(fieldManager string) {
 
 // isClientSideApply tells an apply from the other writes that can set the
 // annotation, none of which means a removal by it.
-func (m *mutation) isClientSideApply(fieldManager string) bool {
+func (m *mutation) isClientSideApply() bool {
 	// An apply is a patch, so it leaves the record in place.
 	if _, patched := m.ingress.Annotations[v1alpha1.AnnotationInjected]; !patched ||
-		slices.Contains([]string{"kubectl-annotate", "kubectl-edit", "kubectl-patch", "kubectl-replace"}, fieldManager) {
+		slices.Contains([]string{"kubectl-annotate", "kubectl-edit", "kubectl-patch", kubectlReplace}, m.fieldManager) {
 		return false
 	}
 	return !slices.ContainsFunc(m.ingress.ManagedFields, func(manager kube.FieldManager) bool {
-		// "kubectl apply set-last-applied" names no manager, and so counts as plain "kubectl".
-		other := manager.Operation == "Apply" || fieldManager == "" && manager.Manager == "kubectl"
-		return other && manager.Owns("metadata", "annotations", lastApplied)
+		other := manager.Operation == "Apply" || m.fieldManager == "" && manager.Manager == kubectlServerSide
+		return other && owns(&manager, lastAppliedField...)
 	})
 }
 
@@ -122,7 +123,7 @@ func removeBackendField(ingress *kube.Ingress, field string) {
 func (m *mutation) stripLastApplied() {
 	text, present := m.ingress.Annotations[lastApplied]
 	if !present {
-		m.next.Applied = m.held.Applied
+		m.next.Applied = m.stillApplied()
 		return
 	}
 	if m.settings.LastApplied == v1alpha1.LastAppliedKeep || !m.scopeKnown || trackedByArgoCD(m.ingress) {
@@ -133,9 +134,48 @@ func (m *mutation) stripLastApplied() {
 		applied = parseManifest(text)
 	}
 	if m.next.Applied = (&appliedKeys{}); applied != nil {
-		m.next.Applied = applied.keys()
+		m.next.Applied = m.usersKeys(applied.keys())
 	}
 	delete(m.ingress.Annotations, lastApplied)
+}
+
+// stillApplied returns the keys that the annotation would have after a request
+// without it, had it never been stripped.
+func (m *mutation) stillApplied() *appliedKeys {
+	earlier := m.held.Applied
+	if m.exported != nil && earlier == nil {
+		earlier = m.exported.Applied
+	}
+	_, hasRecord := m.incoming.Annotations[v1alpha1.AnnotationInjected]
+	switch {
+	case earlier == nil:
+		return nil
+	case m.applied != nil && m.fieldManager == kubectlServerSide:
+		return m.usersKeys(m.applied.keys()) // the API server keeps the annotation in step with this one manager
+	case m.applied != nil && m.givesUpLastApplied():
+		return nil
+	case m.applied == nil && !hasRecord && len(m.ingress.ManagedFields) > 0:
+		m.giveLastAppliedTo("") // a replace drops it
+		return nil
+	case m.fieldManager == kubectlCreate || m.fieldManager == kubectlReplace && !sameContent(m.incoming, m.old):
+		m.giveLastAppliedTo(m.fieldManager) // these two rewrite the annotation of an export
+		return m.usersKeys(keysOf(m.ingress))
+	default:
+		return earlier
+	}
+}
+
+// usersKeys takes out of an export's keys those that are Usher's.
+func (m *mutation) usersKeys(keys *appliedKeys) *appliedKeys {
+	if m.exported != nil {
+		keys.subtract(&m.next)
+	}
+	return keys
+}
+
+func sameContent(a, b *kube.Ingress) bool {
+	return b != nil && maps.Equal(a.Annotations, b.Annotations) && maps.Equal(a.Labels, b.Labels) && slices.Equal(a.Finalizers, b.Finalizers) &&
+		reflect.DeepEqual(a.OwnerReferences, b.OwnerReferences) && reflect.DeepEqual(a.Spec, b.Spec)
 }
 
 // trackedByArgoCD ignores the label app.kubernetes.io/instance, which most Helm charts set too.

@@ -8,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/kube"
 )
 
@@ -62,78 +61,17 @@ func parseManifest(text string) *manifest {
 	return &parsed
 }
 
-// appliedKeys are the keys of the manifest that was applied last, without values.
-type appliedKeys struct {
-	// Fields are the optional fields. Required ones cannot be removed on their own.
-	Fields      []string `json:"fields,omitempty"`
-	Annotations []string `json:"annotations,omitempty"`
-	Labels      []string `json:"labels,omitempty"`
-	Finalizers  []string `json:"finalizers,omitempty"`
-	// Owners are UIDs, and "UID.flag" for each flag of a reference.
-	Owners []string `json:"owners,omitempty"`
-}
-
-func (a *appliedKeys) equal(b *appliedKeys) bool {
-	return slices.Equal(a.Fields, b.Fields) && slices.Equal(a.Annotations, b.Annotations) && slices.Equal(a.Labels, b.Labels) &&
-		slices.Equal(a.Finalizers, b.Finalizers) && slices.Equal(a.Owners, b.Owners)
-}
-
-// The names in appliedKeys.Fields, and the flags in appliedKeys.Owners.
-const (
-	fieldLabels         = "labels"
-	fieldFinalizers     = "finalizers"
-	fieldOwners         = "ownerReferences"
-	fieldClass          = "ingressClassName"
-	fieldTLS            = "tls"
-	fieldRules          = "rules"
-	fieldDefaultBackend = "defaultBackend"
-	fieldService        = "defaultBackend.service"
-	fieldPortName       = "defaultBackend.service.port.name"
-	fieldPortNumber     = "defaultBackend.service.port.number"
-	fieldResource       = "defaultBackend.resource"
-	fieldAPIGroup       = "defaultBackend.resource.apiGroup"
-
-	flagController = ".controller"
-	flagBlock      = ".blockOwnerDeletion"
-)
-
 func (m *manifest) keys() *appliedKeys {
-	keys := &appliedKeys{
-		Annotations: sortedKeys(m.Metadata.Annotations),
-		Labels:      sortedKeys(m.Metadata.Labels.value),
-		Finalizers:  m.Metadata.Finalizers.value,
-	}
-	keys.Annotations = slices.DeleteFunc(keys.Annotations, func(key string) bool { return key == v1alpha1.AnnotationInjected })
+	keys := &appliedKeys{Labels: sortedKeys(m.Metadata.Labels.value), Finalizers: m.Metadata.Finalizers.value}
+	keys.setAnnotations(sortedKeys(m.Metadata.Annotations))
 	backend := &m.Spec.DefaultBackend.value
-	for _, field := range [...]struct {
-		name    string
-		present kube.Present
-	}{
-		{fieldLabels, m.Metadata.Labels.present},
-		{fieldFinalizers, m.Metadata.Finalizers.present},
-		{fieldOwners, m.Metadata.Owners.present},
-		{fieldClass, m.Spec.Class.present},
-		{fieldTLS, m.Spec.TLS.present},
-		{fieldRules, m.Spec.Rules},
-		{fieldDefaultBackend, m.Spec.DefaultBackend.present},
-		{fieldService, backend.Service.present},
-		{fieldPortName, backend.Service.value.Port.Name},
-		{fieldPortNumber, backend.Service.value.Port.Number},
-		{fieldResource, backend.Resource.present},
-		{fieldAPIGroup, backend.Resource.value.APIGroup},
-	} {
-		if field.present {
-			keys.Fields = append(keys.Fields, field.name)
-		}
-	}
+	keys.setFields([...]kube.Present{
+		m.Metadata.Labels.present, m.Metadata.Finalizers.present, m.Metadata.Owners.present, m.Spec.Class.present, m.Spec.TLS.present, m.Spec.Rules,
+		m.Spec.DefaultBackend.present, backend.Service.present, backend.Service.value.Port.Name, backend.Service.value.Port.Number,
+		backend.Resource.present, backend.Resource.value.APIGroup,
+	})
 	for _, ref := range m.Metadata.Owners.value {
-		keys.Owners = append(keys.Owners, ref.UID)
-		if ref.Controller {
-			keys.Owners = append(keys.Owners, ref.UID+flagController)
-		}
-		if ref.BlockOwnerDeletion {
-			keys.Owners = append(keys.Owners, ref.UID+flagBlock)
-		}
+		keys.addOwner(ref.UID, bool(ref.Controller), bool(ref.BlockOwnerDeletion))
 	}
 	return keys
 }

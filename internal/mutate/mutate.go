@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"gomodules.xyz/jsonpatch/v2"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/dialect"
@@ -42,8 +41,11 @@ type mutation struct {
 	settings   *policy.Settings
 	dialect    dialect.Dialect
 
-	// ingress is the working copy; old is nil on CREATE.
-	ingress, old *kube.Ingress
+	// ingress is the working copy of incoming; old is nil on CREATE.
+	ingress, incoming, old *kube.Ingress
+	fieldManager           string
+	// applied is what this very request applies server-side, if anything.
+	applied fieldSet
 	// manifest is what kubectl applies in this very request, if anything.
 	manifest *manifest
 	// stored is the old object's record and carried the new one's; either may be nil.
@@ -51,8 +53,14 @@ type mutation struct {
 	// held is the one of the two that says what is Usher's; next is being written.
 	held *record
 	next record
+	// exported is carried where it comes from a file.
+	exported *record
+	// frozen turns "onUpdate: Sync" off.
+	frozen bool
 
-	warnings []string
+	// ownership changes managedFields.
+	ownership patch
+	warnings  []string
 }
 
 // Ingress mutates an Ingress. old is nil on CREATE. Neither is changed.
@@ -61,36 +69,48 @@ func Ingress(ingress, old *kube.Ingress, fieldManager string, operators owner.Se
 	if len(ingress.Spec.Rules) == 0 && ingress.Spec.DefaultBackend == nil || ingress.Name == "" && ingress.GenerateName == "" {
 		return Result{Ingress: ingress} // the API server is about to refuse it
 	}
-	m := &mutation{lookup: lookup, operators: operators, ingress: workingCopy(ingress), old: old}
+	start := mutation{lookup: lookup, operators: operators, incoming: ingress, old: old, fieldManager: fieldManager}
+	m := start.run()
+	if limit := m.passedLimit(); limit != "" && m.settings != nil && m.syncs() {
+		start.frozen = true
+		m = start.run()
+		m.warnings = append(m.warnings, "Ingress Usher left out today's defaults, as they would take this Ingress past "+limit+"; make it smaller, or split it")
+	}
+	m.keepWithinLimits()
+	patch := diff(ingress, m.ingress)
+	return Result{Patch: append(patch, m.ownership...), Ingress: m.ingress, Changes: m.changes(ingress, patch), Warnings: m.warnings}
+}
+
+// run works on a copy, so that it can be repeated.
+func (m mutation) run() *mutation {
+	m.ingress, m.applied = workingCopy(m.incoming), appliedFields(m.incoming, m.fieldManager)
 	m.readRecords()
 	m.readManifest()
-	m.removeUnapplied(fieldManager)
+	m.removeUnapplied()
 
-	switch writer := operators.WriterOf(m.ingress, lookup); {
+	writer := m.operators.WriterOf(m.ingress, m.lookup)
+	switch {
 	case writer == nil:
 		m.resolveScope()
 		m.mutateUsersIngress()
+		return &m
 	case writer.Copy:
 		m.cleanCopy()
 	case writer.SpecOnly:
 		m.resolveScope()
 		m.mutateSpecOnly()
+	default:
+		m.followHosts()
 	}
-
-	if overLimit(m.ingress.Annotations) && !overLimit(ingress.Annotations) {
-		return Result{Ingress: ingress, Warnings: []string{
-			"Ingress Usher changed nothing, as its annotations would pass the API server's limit of 256 KiB; shorten the annotations",
-		}}
-	}
-	patch := diff(ingress, m.ingress)
-	return Result{Patch: patch, Ingress: m.ingress, Changes: m.changes(ingress, patch), Warnings: m.warnings}
+	m.dropStaleOwner()
+	return &m
 }
 
 func (m *mutation) mutateUsersIngress() {
 	m.chooseRecord()
-	annotations := m.takeBackAnnotations(m.held.Annotations)
+	annotations := m.takeBackAnnotations(func(r *record) sums { return r.Annotations })
 	labels := m.takeBackLabels()
-	canary := m.takeBackAnnotations(m.held.Canary)
+	canary := m.takeBackAnnotations(func(r *record) sums { return r.Canary })
 	tls := m.takeBackTLS()
 
 	m.injectClass()
@@ -118,7 +138,7 @@ func (m *mutation) resolveSettings() {
 
 // syncs reports whether an existing Ingress follows today's policy.
 func (m *mutation) syncs() bool {
-	return m.old != nil && m.scopeKnown && m.settings.OnUpdate == v1alpha1.OnUpdateSync
+	return m.old != nil && m.scopeKnown && !m.frozen && m.settings.OnUpdate == v1alpha1.OnUpdateSync
 }
 
 // failed reports whether a lookup gave no answer, and warns unless files just cannot tell.
@@ -142,8 +162,4 @@ func workingCopy(ingress *kube.Ingress) *kube.Ingress {
 	clone.Finalizers = slices.Clone(ingress.Finalizers)
 	clone.OwnerReferences = slices.Clone(ingress.OwnerReferences)
 	return &clone
-}
-
-func overLimit(annotations map[string]string) bool {
-	return apivalidation.ValidateAnnotationsSize(annotations) != nil
 }

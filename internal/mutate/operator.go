@@ -1,6 +1,7 @@
 package mutate
 
 import (
+	"cmp"
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -66,4 +67,27 @@ func (m *mutation) sharedTLS(today bool) []networkingv1.IngressTLS {
 		return []networkingv1.IngressTLS{{Hosts: hosts, SecretName: secret}}
 	}
 	return nil
+}
+
+// followHosts keeps the TLS that an Ingress got before a controller adopted it on
+// its hosts. It adds nothing, so a controller that removes the block has its way.
+func (m *mutation) followHosts() {
+	hosts := ruleHosts(m.ingress)
+	if !m.carried.injectedTLS(tlsSum(m.ingress.Spec.TLS)) || len(m.ingress.Spec.TLS) == 0 {
+		return
+	}
+	m.next = *m.carried
+	choice := *m.carried.TLS
+	switch current := m.ingress.Spec.TLS[0].SecretName; {
+	case len(hosts) == 0:
+		m.ingress.Spec.TLS = nil
+	case current == choice.SecretName:
+		m.ingress.Spec.TLS = []networkingv1.IngressTLS{{Hosts: hosts, SecretName: current}}
+	default:
+		m.ingress.Spec.TLS = issuedTLS(cmp.Or(choice.Base, m.ingress.Name), hosts)
+	}
+	if sum := tlsSum(m.ingress.Spec.TLS); sum != choice.Sum {
+		choice.Sum, m.next.TLS = sum, &choice
+		m.writeRecord()
+	}
 }

@@ -4,31 +4,42 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/owner"
 )
 
-// injectOwner resolves the owner on CREATE and when what names it changes.
-// Otherwise it leaves the reference as it is, removed or not.
+// injectOwner resolves the owner on CREATE, when what names it changes, and
+// while it has not been found. Otherwise it leaves the reference as it is, removed or not.
 func (m *mutation) injectOwner() {
 	held := m.held.Owner
 	_, annotated := m.ingress.Annotations[v1alpha1.AnnotationOwner]
 	switch {
 	case m.old == nil || m.changed(v1alpha1.AnnotationOwner) || !annotated && m.changed(v1alpha1.AnnotationCanaryOf):
 		m.resolveOwner()
+	case slices.ContainsFunc(m.ingress.OwnerReferences, m.unverified()):
+		m.resolveOwner()
 	case held == nil:
+		if annotated && m.stored == nil && !slices.ContainsFunc(m.old.OwnerReferences, m.namedOwner()) {
+			m.resolveOwner() // it was stored while Usher was away
+		}
 	case held.UID == "":
-		m.resolveOwner() // it was not there last time
+		m.resolveOwner()
 	case held.Inferred && !m.stillDeclares(held.Of):
 		m.retractOwners("")
 	default:
-		m.next.Owner = held
-		if i := indexOfOwner(m.old, held.UID); i >= 0 && indexOfOwner(m.ingress, held.UID) < 0 && !m.edits() {
-			m.ingress.OwnerReferences = append(m.ingress.OwnerReferences, m.old.OwnerReferences[i])
-		}
+		m.keepOwner(held)
+	}
+}
+
+func (m *mutation) keepOwner(held *ownerRecord) {
+	if m.stored != nil && m.stored.Owner != nil && m.stored.Owner.Of == held.Of && m.stored.Owner.UID != "" {
+		held = m.stored.Owner // an export's may be of an earlier life
+	}
+	m.next.Owner = held
+	if i := indexOfOwner(m.old, held.UID); i >= 0 && indexOfOwner(m.ingress, held.UID) < 0 && !m.edits() {
+		m.ingress.OwnerReferences = append(m.ingress.OwnerReferences, m.old.OwnerReferences[i])
 	}
 }
 
@@ -39,16 +50,14 @@ func (m *mutation) changed(annotation string) bool {
 func (m *mutation) resolveOwner() {
 	wanted := m.wantedOwner()
 	var ref metav1.OwnerReference
-	if wanted != nil {
+	if wanted != nil && m.scopeKnown {
 		ref = m.readOwner(wanted.Of)
 	}
 	wasOurs := m.retractOwners(ref.UID)
 	switch {
 	case wanted == nil:
 	case ref.UID == "":
-		if !wanted.Inferred {
-			m.next.Owner = wanted
-		}
+		m.next.Owner = wanted // the next write tries again
 	case indexOfOwner(m.ingress, ref.UID) < 0:
 		m.ingress.OwnerReferences = append(m.ingress.OwnerReferences, ref)
 		fallthrough
@@ -58,42 +67,56 @@ func (m *mutation) resolveOwner() {
 	}
 }
 
+// wantedOwner returns nil for none, and a record without a name where there may yet be one.
 func (m *mutation) wantedOwner() *ownerRecord {
-	if m.settings.Owners == v1alpha1.OwnersNever || !m.scopeKnown {
+	if m.settings.Owners == v1alpha1.OwnersNever && m.scopeKnown {
 		return nil
 	}
 	if text, ok := m.ingress.Annotations[v1alpha1.AnnotationOwner]; ok {
 		return &ownerRecord{Of: text}
 	}
 	// Any owner stops Argo CD from pruning.
-	if m.settings.Owners != v1alpha1.OwnersInferred || trackedByArgoCD(m.ingress) {
+	if m.settings.Owners != v1alpha1.OwnersInferred && m.scopeKnown || trackedByArgoCD(m.ingress) {
 		return nil
 	}
 	if primary := m.ingress.Annotations[v1alpha1.AnnotationCanaryOf]; primary != "" {
 		return &ownerRecord{Of: kube.Ingresses.Name + "/" + primary, Inferred: true}
 	}
+	if !m.scopeKnown {
+		return &ownerRecord{Inferred: true}
+	}
+	return m.inferOwner()
+}
+
+func (m *mutation) inferOwner() *ownerRecord {
+	ordinary, awaited := m.surveyBackends()
 	for _, view := range []kube.Lookup{m.lookup, m.lookup.Live()} {
-		names, err := m.declaringResources(view)
-		if m.failed("the operators' resources", err) || len(names) > 1 {
-			break
-		}
-		if len(names) == 1 {
+		switch names, err := m.declaringResources(view); {
+		case m.failed("the operators' resources", err):
+			return &ownerRecord{Inferred: true}
+		case len(names) == 1:
 			return &ownerRecord{Of: names[0], Inferred: true}
+		case len(names) > 1 || ordinary:
+			return nil
 		}
-		if m.backendsHaveNoOwner() {
-			break
-		}
+	}
+	if awaited {
+		return &ownerRecord{Inferred: true} // installers apply the resource after the Ingress
 	}
 	return nil
 }
 
-// backendsHaveNoOwner reports whether a backend is a Service that no operator
-// made, which spares an ordinary Ingress the live search for a new resource.
-func (m *mutation) backendsHaveNoOwner() bool {
-	return slices.ContainsFunc(kube.RouteOf(m.ingress).Backends, func(backend kube.Backend) bool {
+// surveyBackends reports whether some backend is a Service that no operator made,
+// which spares an ordinary Ingress the live search, and whether some does not exist yet.
+func (m *mutation) surveyBackends() (ordinary, awaited bool) {
+	for _, backend := range kube.RouteOf(m.ingress).Backends {
 		service, _ := kube.Get[*kube.Service](m.lookup, kube.Services, m.ingress.Namespace, backend.Service)
-		return service != nil && len(service.Owners) == 0
-	})
+		if service != nil && len(service.Owners) == 0 {
+			return true, false
+		}
+		awaited = awaited || service == nil
+	}
+	return false, awaited
 }
 
 // declaringResources returns "Kind/name" of each resource that may adopt the
@@ -107,7 +130,7 @@ func (m *mutation) declaringResources(lookup kube.Lookup) ([]string, error) {
 	resources, err := adopting.Resources(lookup, m.ingress.Namespace)
 	var names []string
 	for _, resource := range resources {
-		if !slices.ContainsFunc(route.Backends, func(backend kube.Backend) bool { return !resource.Declares(backend.Service) }) {
+		if resource.DeclaresAll(route.Backends) {
 			names = append(names, resource.Kind.Name+"/"+resource.Name)
 		}
 	}
@@ -148,29 +171,4 @@ func (m *mutation) readOwner(text string) metav1.OwnerReference {
 	// Neither controller nor blockOwnerDeletion: the first would make it the
 	// operator's Ingress, the second needs rights on the owner.
 	return metav1.OwnerReference{APIVersion: apiVersion, Kind: ref.Kind.Name, Name: ref.Name, UID: item.Head().UID}
-}
-
-// retractOwners removes the references that Usher added, but for keep, and
-// reports whether keep was one of them. Even the record of another object
-// counts here: a copy must not die of a reference that it inherited.
-func (m *mutation) retractOwners(keep types.UID) (wasOurs bool) {
-	if len(m.ingress.OwnerReferences) == 0 {
-		return false
-	}
-	for _, source := range []*record{m.stored, parseRecord(m.ingress.Annotations[v1alpha1.AnnotationInjected])} {
-		switch {
-		case source == nil || source.Owner == nil || source.Owner.UID == "":
-		case source.Owner.UID == keep:
-			wasOurs = true
-		default:
-			m.ingress.OwnerReferences = slices.DeleteFunc(m.ingress.OwnerReferences, func(ref metav1.OwnerReference) bool {
-				return ref.UID == source.Owner.UID
-			})
-		}
-	}
-	return wasOurs
-}
-
-func indexOfOwner(ingress *kube.Ingress, uid types.UID) int {
-	return slices.IndexFunc(ingress.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.UID == uid })
 }

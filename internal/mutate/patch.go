@@ -8,6 +8,7 @@ import (
 	"gomodules.xyz/jsonpatch/v2"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"ingress-usher.io/usher/internal/kube"
 )
@@ -90,8 +91,12 @@ func (p *patch) diffFinalizers(before, after []string) {
 		p.removeIf(len(before) > 0, finalizersPath)
 		return
 	}
+	if len(after) == len(before) {
+		return
+	}
+	kept := sets.New(after...)
 	for i, finalizer := range slices.Backward(before) {
-		if !slices.Contains(after, finalizer) {
+		if !kept.Has(finalizer) {
 			p.removeIf(true, finalizersPath+"/"+strconv.Itoa(i))
 		}
 	}

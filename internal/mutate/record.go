@@ -34,6 +34,9 @@ type record struct {
 	Fields sums `json:"fields,omitempty"`
 	// Pairs are the defaults that share a field with the user's own, by JSON pointer.
 	Pairs map[string]string `json:"pairs,omitempty"`
+
+	// moved is set when the record was written for another namespace or name.
+	moved bool
 }
 
 // classRecord is the class that was injected. It stays while the user's own stands in its place.
@@ -53,7 +56,7 @@ type tlsRecord struct {
 	Annotations sums   `json:"annotations,omitempty"`
 }
 
-// ownerRecord has no UID while the owner has not been found.
+// ownerRecord has no UID while the owner has not been found, and no Of while it has not been inferred.
 type ownerRecord struct {
 	Of       string    `json:"of"`
 	UID      types.UID `json:"uid,omitempty"`
@@ -146,24 +149,59 @@ func (r *record) encode() string {
 	return string(text)
 }
 
+// movedRecord returns the record of an export that is restored under another
+// namespace or name, as the new object's own. It is nil for a canary that someone
+// has copied from its primary, and for a copy that lacks part of the TLS: whoever
+// made those chose their values.
+func movedRecord(ingress *kube.Ingress, mayRename bool) *record {
+	parsed := parseRecord(ingress.Annotations[v1alpha1.AnnotationInjected])
+	if parsed == nil {
+		return nil
+	}
+	_, name, _ := strings.Cut(parsed.For, "/")
+	if renamed := name != ingress.Name && !generatedFrom("/"+name, "/"+ingress.Name); renamed {
+		if !mayRename || ingress.IsCanary("") && !ingress.HasShortCanary() {
+			return nil
+		}
+		if parsed.TLS != nil {
+			for key := range parsed.TLS.Annotations {
+				if _, present := ingress.Annotations[key]; !present {
+					return nil
+				}
+			}
+			parsed.TLS.Base = ""
+		}
+	}
+	parsed.For, parsed.moved = identity(&ingress.Meta), true
+	return parsed
+}
+
 func (m *mutation) readRecords() {
 	text := m.ingress.Annotations[v1alpha1.AnnotationInjected]
 	if m.old != nil {
 		storedText := m.old.Annotations[v1alpha1.AnnotationInjected]
-		if m.stored = recordOf(&m.old.Meta, storedText, true); text == storedText {
+		if m.stored = recordOf(&m.old.Meta, storedText, true); m.stored == nil {
+			m.stored = movedRecord(m.old, false) // restored while Usher was away
+		}
+		if text == storedText {
 			m.carried = m.stored
 			return
 		}
 	}
-	m.carried = recordOf(&m.ingress.Meta, text, m.old != nil)
+	if m.carried = recordOf(&m.ingress.Meta, text, m.old != nil); m.carried == nil {
+		m.carried = movedRecord(m.ingress, true)
+	}
 }
 
 // chooseRecord settles which record counts. That is the old object's, unless the
-// request brings a sound one that is not part of the user's manifest: then this
-// is a restore, or the API server is calling again after another webhook.
+// request brings a sound one of its own that it does not apply: then this is a
+// restore, or the API server is calling again after another webhook.
 func (m *mutation) chooseRecord() {
 	m.held = m.carried
-	if m.old != nil && m.carried != m.stored && (m.carried == nil || m.claimsAnnotation(v1alpha1.AnnotationInjected)) {
+	if m.appliesRecord() || m.fieldManager == kubectlCreate || m.fieldManager == kubectlReplace || m.carried != nil && m.carried.moved {
+		m.exported = m.carried
+	}
+	if m.stored != nil && (m.carried == nil || m.appliesRecord() || m.carried.moved) {
 		m.held = m.stored
 	}
 	if m.held == nil {

@@ -151,11 +151,21 @@ func (m *resourceMutation) carry(cr *owner.CR, held *record, takeBack bool) {
 // addPairs appends the key=value pairs whose keys a comma-separated field lacks.
 func (m *resourceMutation) addPairs(path []string, pairs string) {
 	value, _ := m.object.get(path)
-	merged := value
-	for pair := range strings.SplitSeq(pairs, ",") {
-		if key, _, _ := strings.Cut(pair, "="); !strings.Contains(","+strings.ReplaceAll(merged, " ", ""), ","+key+"=") {
-			merged = strings.TrimPrefix(strings.TrimSuffix(merged, ",")+","+pair, ",")
+	present := map[string]bool{}
+	for pair := range strings.SplitSeq(strings.ReplaceAll(value, " ", ""), ",") {
+		if key, _, isPair := strings.Cut(pair, "="); isPair {
+			present[key] = true
 		}
+	}
+	var added []string
+	for pair := range strings.SplitSeq(pairs, ",") {
+		if key, _, _ := strings.Cut(pair, "="); !present[key] {
+			present[key], added = true, append(added, pair)
+		}
+	}
+	merged := value
+	if len(added) > 0 {
+		merged = strings.TrimPrefix(strings.TrimSuffix(value, ",")+","+strings.Join(added, ","), ",")
 	}
 	if merged != value && m.object.set(path, merged) && m.next.Pairs[pointer(path)] == "" {
 		m.next.Pairs = map[string]string{pointer(path): pairs}

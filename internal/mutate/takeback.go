@@ -1,9 +1,7 @@
 package mutate
 
 import (
-	"slices"
-
-	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/api/v1alpha1"
 )
 
 // heldValue is a value that Usher added on an earlier write.
@@ -15,12 +13,13 @@ type heldValue struct {
 
 type heldValues map[string]heldValue
 
-func (m *mutation) takeBackAnnotations(recorded sums) heldValues {
+// takeBackAnnotations takes back those in one part of the record.
+func (m *mutation) takeBackAnnotations(part func(*record) sums) heldValues {
 	var old map[string]string
 	if m.old != nil {
 		old = m.old.Annotations
 	}
-	return takeBack(recorded, m.ingress.Annotations, old, m.claimsAnnotation, m.edits())
+	return m.takeBack(part, m.ingress.Annotations, old, m.claimsAnnotation, m.edits())
 }
 
 func (m *mutation) takeBackLabels() heldValues {
@@ -29,16 +28,27 @@ func (m *mutation) takeBackLabels() heldValues {
 		old = m.old.Labels
 	}
 	// Server-side apply drops the whole map with the user's last label.
-	return takeBack(m.held.Labels, m.ingress.Labels, old, m.claimsLabel, m.edits() && len(m.ingress.Labels) > 0)
+	return m.takeBack(func(r *record) sums { return r.Labels }, m.ingress.Labels, old, m.claimsLabel, m.edits() && len(m.ingress.Labels) > 0)
 }
 
 // takeBack deletes from current the values that are still Usher's, and returns
 // them together with those that the request has dropped.
-func takeBack(recorded sums, current, old map[string]string, claimed func(key string) bool, edit bool) heldValues {
-	if len(recorded) == 0 {
+func (m *mutation) takeBack(part func(*record) sums, current, old map[string]string, claimed func(key string) bool, edit bool) heldValues {
+	recorded, exported := part(m.held), sums(nil)
+	if m.exported != nil && m.exported != m.held {
+		exported, edit = part(m.exported), false
+	}
+	if len(recorded)+len(exported) == 0 {
 		return nil
 	}
 	held := make(heldValues, len(recorded))
+	// An export's values are as old as the export, so below the live ones replace them.
+	for key, sum := range exported {
+		if value, present := current[key]; present && checksum(value) == sum {
+			held[key] = heldValue{value: value}
+			delete(current, key)
+		}
+	}
 	for key, sum := range recorded {
 		if value, present := current[key]; present {
 			if checksum(value) == sum && !claimed(key) {
@@ -52,28 +62,30 @@ func takeBack(recorded sums, current, old map[string]string, claimed func(key st
 	return held
 }
 
-// A user who applies the very value that Usher injected has taken it over too,
-// which only the applied manifest shows.
+// claims reports whether the user applies the very value that Usher injected, and
+// so takes it over. listed says that a client-side manifest has it. An export
+// has all such values, and its record says whose they are.
+func (m *mutation) claims(listed bool, path ...string) bool {
+	return (listed || m.applied.at(path...) != nil) && !m.appliesRecord()
+}
+
+// appliesRecord reports whether the applied manifest has a record, as an export does.
+func (m *mutation) appliesRecord() bool {
+	return m.manifest != nil && m.manifest.Metadata.Annotations[v1alpha1.AnnotationInjected] != "" ||
+		m.applied.at("metadata", "annotations", v1alpha1.AnnotationInjected) != nil
+}
 
 func (m *mutation) claimsAnnotation(key string) bool {
-	return m.manifest != nil && lists(m.manifest.Metadata.Annotations, key, m.ingress.Annotations[key]) ||
-		m.appliedServerSide("metadata", "annotations", key)
+	return m.claims(m.manifest != nil && lists(m.manifest.Metadata.Annotations, key, m.ingress.Annotations[key]), "metadata", "annotations", key)
 }
 
 func (m *mutation) claimsLabel(key string) bool {
-	return m.manifest != nil && lists(m.manifest.Metadata.Labels.value, key, m.ingress.Labels[key]) ||
-		m.appliedServerSide("metadata", "labels", key)
+	return m.claims(m.manifest != nil && lists(m.manifest.Metadata.Labels.value, key, m.ingress.Labels[key]), "metadata", "labels", key)
 }
 
 func lists(applied map[string]string, key, value string) bool {
 	got, ok := applied[key]
 	return ok && got == value
-}
-
-func (m *mutation) appliedServerSide(path ...string) bool {
-	return slices.ContainsFunc(m.ingress.ManagedFields, func(manager kube.FieldManager) bool {
-		return manager.Operation == "Apply" && manager.Owns(path...)
-	})
 }
 
 // add sets an annotation unless it is set already, and notes it in a part of the record.

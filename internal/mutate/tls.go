@@ -23,18 +23,20 @@ const (
 
 // takeBackTLS removes the injected spec.tls and returns the annotations that went with it.
 func (m *mutation) takeBackTLS() heldValues {
-	held := m.held.TLS
-	if held == nil {
-		return nil
+	if sum := tlsSum(m.ingress.Spec.TLS); sum != "" && (m.held.injectedTLS(sum) || m.exported.injectedTLS(sum)) &&
+		!m.claims(m.manifest != nil && tlsSum(m.manifest.Spec.TLS.value) == sum, "spec", "tls") {
+		m.ingress.Spec.TLS = nil
 	}
-	if sum := tlsSum(m.ingress.Spec.TLS); sum == held.Sum {
-		claimed := m.manifest != nil && tlsSum(m.manifest.Spec.TLS.value) == sum || m.appliedServerSide("spec", "tls")
-		if !claimed {
-			m.ingress.Spec.TLS = nil
+	return m.takeBackAnnotations(func(r *record) sums {
+		if r.TLS == nil {
+			return nil
 		}
-	}
-	return m.takeBackAnnotations(held.Annotations)
+		return r.TLS.Annotations
+	})
 }
+
+// injectedTLS reports whether a record, which may be nil, is of the block with this checksum.
+func (r *record) injectedTLS(sum string) bool { return r != nil && r.TLS != nil && r.TLS.Sum == sum }
 
 func (m *mutation) injectTLS(held heldValues) {
 	choice := m.chooseTLS()
@@ -69,13 +71,16 @@ func (m *mutation) injectTLS(held heldValues) {
 // chooseTLS returns the TLS that was chosen before, or today's where that is due.
 func (m *mutation) chooseTLS() *tlsRecord {
 	held := m.held.TLS
+	if held == nil && m.exported != nil {
+		held = m.exported.TLS
+	}
 	asked := m.ingress.Annotations[v1alpha1.AnnotationTLS] == "true"
 	choice := &tlsRecord{}
 	if held != nil {
 		choice.TLS, choice.Base = held.TLS, held.Base
 	}
 	switch {
-	case m.syncs() || held == nil && (m.old == nil || asked):
+	case m.syncs() || held == nil && (m.old == nil || asked) || m.old == nil && m.held.moved && m.settings.InjectedTLS() != nil:
 		today := m.settings.InjectedTLS()
 		if today == nil && asked && len(m.ingress.Spec.TLS) == 0 {
 			m.warnings = append(m.warnings, v1alpha1.AnnotationTLS+` is "true", but no IngressPolicy sets tls for this Ingress; write spec.tls yourself`)

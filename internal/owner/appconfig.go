@@ -57,12 +57,15 @@ func appConfig() *Operator {
 		Adopts: true,
 		Check: func(cr Resource, _ *CR, lookup kube.Lookup) ([]finding.Finding, error) {
 			// An Ingress that the cache has not seen yet would be lost too.
-			route, err := kube.Find[*kube.Route](lookup, kube.Ingresses, cr.Namespace, cr.Name)
-			return appConfigCollision(cr.CR, route), err
+			route, err := kube.Find[*kube.Summary](lookup, kube.Ingresses, cr.Namespace, cr.Name)
+			if route == nil {
+				return nil, err
+			}
+			return appConfigCollision(cr.CR, &route.Header, route.Owners), err
 		},
 		CheckIngress: func(route *kube.Route, lookup kube.Lookup) ([]finding.Finding, error) {
 			cr, err := kube.Get[*CR](lookup, AppConfigs, route.Namespace, route.Name)
-			return appConfigCollision(cr, route), err
+			return appConfigCollision(cr, &route.Header, route.Owners), err
 		},
 	}
 }
@@ -129,12 +132,12 @@ func readAppConfig(cr *CR, spec *appConfigSpec) {
 	cr.detail = detail
 }
 
-func appConfigCollision(cr *CR, route *kube.Route) []finding.Finding {
-	if cr == nil || route == nil || cr.Terminating || route.Terminating {
+func appConfigCollision(cr *CR, route *kube.Header, owners kube.Owners) []finding.Finding {
+	if cr == nil || cr.Terminating || route.Terminating {
 		return nil
 	}
 	detail, readable := cr.detail.(appConfigDetail)
-	if ref := route.Owners.Controller(); !readable || ref != nil && AppConfigs.Is(ref.APIVersion, ref.Kind) && ref.Name == cr.Name {
+	if ref := owners.Controller(); !readable || ref != nil && AppConfigs.Is(ref.APIVersion, ref.Kind) && ref.Name == cr.Name {
 		return nil
 	}
 	outcome := "would delete the Ingress of that name, which is not its own"

@@ -288,7 +288,7 @@ func checkCanary(cr Resource, old *CR, lookup kube.Lookup) ([]finding.Finding, e
 	if spec.source() == "" {
 		return findings, nil
 	}
-	source, err := kube.Find[*kube.Route](lookup, kube.Ingresses, cr.Namespace, spec.source())
+	source, err := kube.Find[*kube.Summary](lookup, kube.Ingresses, cr.Namespace, spec.source())
 	if source == nil {
 		return findings, err // Flagger waits for it
 	}
@@ -296,7 +296,7 @@ func checkCanary(cr Resource, old *CR, lookup kube.Lookup) ([]finding.Finding, e
 		findings = append(findings, flaggerOwnsSource.At("spec.ingressRef.name",
 			"this Canary owns Ingress %s, which would be deleted with it; remove the owner from the Ingress", finding.Quote(source.Name)))
 	}
-	for _, problem := range sourceProblems(cr.CR, source) {
+	for _, problem := range sourceProblems(cr.CR, source, "") {
 		problem.Field = "spec.ingressRef.name"
 		// One of the two objects has to change first when the Service is renamed.
 		renaming := problem.Rule == FlaggerApexUnrouted && old != nil && canaryOf(old).apex() != spec.apex()
@@ -308,23 +308,33 @@ func checkCanary(cr Resource, old *CR, lookup kube.Lookup) ([]finding.Finding, e
 func checkCanarySource(route *kube.Route, lookup kube.Lookup) ([]finding.Finding, error) {
 	canaries, err := kube.List[*CR](lookup, Canaries, route.Namespace)
 	var findings []finding.Finding
+	var summary *kube.Summary
 	for _, canary := range canaries {
-		if source := canaryOf(canary).source(); source != "" && source == route.Name && !canary.Terminating {
-			findings = append(findings, sourceProblems(canary, route)...)
+		if source := canaryOf(canary).source(); source == "" || source != route.Name || canary.Terminating {
+			continue
 		}
+		if summary == nil {
+			summary = route.Summary()
+		}
+		bareRule := ""
+		if summary.RuleWithoutHTTP {
+			bareRule = fmt.Sprintf("spec.rules[%d]", route.RulesWithoutHTTP[0])
+		}
+		findings = append(findings, sourceProblems(canary, summary, bareRule)...)
 	}
 	return findings, err
 }
 
-func sourceProblems(canary *CR, source *kube.Route) []finding.Finding {
+// sourceProblems reports a rule without http at the field bareRule.
+func sourceProblems(canary *CR, source *kube.Summary, bareRule string) []finding.Finding {
 	spec := canaryOf(canary)
 	var findings []finding.Finding
-	if len(source.RulesWithoutHTTP) > 0 {
-		findings = append(findings, flaggerRuleWithoutHTTP.At(fmt.Sprintf("spec.rules[%d]", source.RulesWithoutHTTP[0]),
+	if source.RuleWithoutHTTP {
+		findings = append(findings, flaggerRuleWithoutHTTP.At(bareRule,
 			"Ingress %s has a rule without http, on which Flagger crashes when it copies the Ingress for Canary %s; give the rule a path, or move it to another Ingress",
 			finding.Quote(source.Name), finding.Quote(canary.Name)).AdvisoryIf(spec.Provider == ""))
 	}
-	if !slices.ContainsFunc(source.Backends, func(b kube.Backend) bool { return b.Rule >= 0 && b.Action == "" && b.Service == spec.apex() }) {
+	if !source.HasPathTo(spec.apex()) {
 		// Flagger's Skipper router carries on without such a path, though it shifts no traffic.
 		findings = append(findings, FlaggerApexUnrouted.At("spec.rules",
 			"Ingress %s has no path to Service %s, so Canary %s cannot shift traffic; point a rule's path at that Service",

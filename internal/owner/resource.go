@@ -29,6 +29,7 @@ type CR struct {
 	// Unapplied is set by the CLI for a resource that exists only in files.
 	Unapplied bool
 
+	counts map[problemClass]int
 	// detail is of a type that only the operator's own file knows.
 	detail any
 }
@@ -99,6 +100,21 @@ func (rs Resources) Own(owners kube.Owners) bool {
 	return slices.ContainsFunc(rs, func(r Resource) bool { return owners.Include(r.Kind, r.Name) })
 }
 
+// AddTo puts the declared ports into a set.
+func (d *Declared) AddTo(set *kube.PortSet) {
+	set.AnyNumber, set.AnyName = set.AnyNumber || d.OpenPorts, set.AnyName || d.OpenPorts
+	set.Add(d.Ports)
+}
+
+// PortSet returns the ports of several declarations of one Service.
+func PortSet(declarations []Declaration) *kube.PortSet {
+	set := &kube.PortSet{}
+	for i := range declarations {
+		declarations[i].AddTo(set)
+	}
+	return set
+}
+
 // Serves reports whether a backend port may reach the Service.
 func (d *Declared) Serves(port kube.BackendPort) bool {
 	return d.OpenPorts || kube.HasPort(d.Ports, port)
@@ -115,7 +131,7 @@ func reader[S any](malformed *finding.Rule, fill func(cr *CR, spec *S)) func([]b
 		if err := kube.Decode(object, &parsed); err != nil {
 			return nil, err
 		}
-		cr := &CR{Header: parsed.Metadata.Header(), Owners: parsed.Metadata.OwnerReferences}
+		cr := &CR{Header: parsed.Metadata.Header(), Owners: kube.Owners(parsed.Metadata.OwnerReferences).Bounded()}
 		if cr.Name == "" && parsed.Metadata.GenerateName != "" {
 			cr.Name = parsed.Metadata.GenerateName + "xxxxx" // as long as the name that the API server will make
 		}
@@ -132,7 +148,23 @@ func reader[S any](malformed *finding.Rule, fill func(cr *CR, spec *S)) func([]b
 	}
 }
 
-func (cr *CR) report(problem finding.Finding) { cr.Problems = append(cr.Problems, problem) }
+// maxProblems bounds the findings of one rule and weight, as they stay in the cache with the resource.
+const maxProblems = 1000
+
+func (cr *CR) report(problem finding.Finding) {
+	if cr.counts == nil {
+		cr.counts = map[problemClass]int{}
+	}
+	class := problemClass{problem.Rule, problem.Advisory}
+	if cr.counts[class]++; cr.counts[class] <= maxProblems {
+		cr.Problems = append(cr.Problems, problem)
+	}
+}
+
+type problemClass struct {
+	rule     *finding.Rule
+	advisory bool
+}
 
 // missing returns the defaults for the keys of wanted that have lacks, by key.
 func missing(path []string, have, wanted map[string]string) []Default {
@@ -145,7 +177,11 @@ func missing(path []string, have, wanted map[string]string) []Default {
 	return defaults
 }
 
-// Declares reports whether the operator will create the named Service for this resource.
-func (cr *CR) Declares(service string) bool {
-	return slices.ContainsFunc(cr.Services, func(d Declared) bool { return d.Name == service })
+// DeclaresAll reports whether the operator will create every backend's Service for this resource.
+func (cr *CR) DeclaresAll(backends []kube.Backend) bool {
+	declared := make(map[string]bool, len(cr.Services))
+	for _, service := range cr.Services {
+		declared[service.Name] = true
+	}
+	return !slices.ContainsFunc(backends, func(backend kube.Backend) bool { return !declared[backend.Service] })
 }

@@ -210,9 +210,9 @@ func checkSpinnaker(cr Resource, _ *CR, lookup kube.Lookup) ([]finding.Finding, 
 		}
 	case "ingress":
 		// Live, as people create the Ingresses just before the resource, and it is seldom written.
-		routes, err := kube.List[*kube.Route](lookup.Live(), kube.Ingresses, cr.Namespace)
+		routes, err := kube.List[*kube.Summary](lookup.Live(), kube.Ingresses, cr.Namespace)
 		for _, route := range routes {
-			findings = append(findings, detail.ingressProblems(cr.Name, route, true)...)
+			findings = append(findings, detail.ingressProblems(cr.Name, route, nil)...)
 		}
 		return findings, err
 	}
@@ -250,33 +250,35 @@ func checkSpinnakerIngress(route *kube.Route, lookup kube.Lookup) ([]finding.Fin
 	var findings []finding.Finding
 	for _, cr := range crs {
 		if detail, _ := cr.detail.(spinnakerDetail); detail.mode == "ingress" {
-			findings = append(findings, detail.ingressProblems(cr.Name, route, false)...)
+			findings = append(findings, detail.ingressProblems(cr.Name, route.Summary(), route)...)
 		}
 	}
 	return findings, err
 }
 
-// ingressProblems reports at the resource's fields if onResource is set, else at the Ingress's.
-func (d *spinnakerDetail) ingressProblems(name string, route *kube.Route, onResource bool) []finding.Finding {
+// ingressProblems reports at the fields of written, or at the resource's when that is nil.
+func (d *spinnakerDetail) ingressProblems(name string, ingress *kube.Summary, written *kube.Route) []finding.Finding {
 	var findings []finding.Finding
-	field := func(resourceField string, at kube.Place) string {
-		if onResource {
-			return resourceField
+	if ingress.ResourceBackend {
+		field := "spec.expose.type"
+		if written != nil {
+			field = written.ResourceBackends[slices.IndexFunc(written.ResourceBackends, func(at kube.Place) bool { return at.Rule >= 0 })].BackendField()
 		}
-		return at.BackendField()
-	}
-	if i := slices.IndexFunc(route.ResourceBackends, func(at kube.Place) bool { return at.Rule >= 0 }); i >= 0 {
-		findings = append(findings, spinnakerResourceBackend.At(field("spec.expose.type", route.ResourceBackends[i]),
+		findings = append(findings, spinnakerResourceBackend.At(field,
 			"Ingress %s has a resource backend, on which the operator of SpinnakerService %s crashes; move the Ingress to another namespace",
-			finding.Quote(route.Name), finding.Quote(name)))
+			finding.Quote(ingress.Name), finding.Quote(name)))
 	}
 	for _, endpoint := range d.endpoints {
-		i := slices.IndexFunc(route.Backends, func(b kube.Backend) bool { return b.Rule >= 0 && b.Service == endpoint.service })
-		if i >= 0 && endpoint.baseURL != "" {
-			findings = append(findings, spinnakerRedeployLoop.At(field(endpoint.urlField, route.Backends[i].Place),
-				"Ingress %s and the overrideBaseUrl of SpinnakerService %s both give the address of %s, so the operator would redeploy for ever; remove overrideBaseUrl",
-				finding.Quote(route.Name), finding.Quote(name), endpoint.service))
+		if endpoint.baseURL == "" || !ingress.HasPathTo(endpoint.service) {
+			continue
 		}
+		field := endpoint.urlField
+		if written != nil {
+			field = written.Backends[slices.IndexFunc(written.Backends, func(b kube.Backend) bool { return b.Rule >= 0 && b.Service == endpoint.service })].BackendField()
+		}
+		findings = append(findings, spinnakerRedeployLoop.At(field,
+			"Ingress %s and the overrideBaseUrl of SpinnakerService %s both give the address of %s, so the operator would redeploy for ever; remove overrideBaseUrl",
+			finding.Quote(ingress.Name), finding.Quote(name), endpoint.service))
 	}
 	return findings
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"ingress-usher.io/usher/api/v1alpha1"
@@ -132,8 +133,9 @@ type stackWorkload struct {
 		Spec struct {
 			Containers []struct {
 				Ports []struct {
-					Name   string `json:"name"`
-					Number int32  `json:"containerPort"`
+					Name     string          `json:"name"`
+					Number   int32           `json:"containerPort"`
+					Protocol corev1.Protocol `json:"protocol"`
 				} `json:"ports"`
 			} `json:"containers"`
 		} `json:"spec"`
@@ -187,7 +189,7 @@ func (w *stackWorkload) ports() []kube.Port {
 	var ports []kube.Port
 	for i, container := range w.PodTemplate.Spec.Containers {
 		for j, port := range container.Ports {
-			ports = append(ports, kube.Port{Name: cmp.Or(port.Name, fmt.Sprintf("port-%d-%d", i, j)), Number: port.Number})
+			ports = append(ports, kube.Port{Name: cmp.Or(port.Name, fmt.Sprintf("port-%d-%d", i, j)), Number: port.Number, Protocol: port.Protocol})
 		}
 	}
 	return ports
@@ -235,7 +237,8 @@ func (r *stackRouting) checkBackendPort(cr *CR, service *Declared) {
 	default:
 		return
 	}
-	if !service.Serves(port) {
+	// The controller looks only at a port's number and name.
+	if _, listed := PortSet([]Declaration{{Declared: *service}}).Find(port); !listed {
 		cr.report(stackSetPortMissing.At(field, "Service %s would have no port %s; %s",
 			finding.Quote(service.Name), kube.PortText(port), kube.PortAdvice(service.Ports)).Keyed(service.Name + ":" + kube.PortText(port)))
 	}
@@ -260,11 +263,10 @@ func checkTraffic(cr *CR, traffic []stackWeight) {
 	if negative || sum == 0 || math.Abs(sum-100) < 0.01 {
 		return
 	}
-	split := make([]string, len(stacks))
-	for i, stack := range stacks {
-		split[i] = fmt.Sprintf("%s %.4g%%", finding.Quote(stack), 100*weights[stack]/sum)
-	}
-	cr.report(stackSetWeightsNormalised.At("spec.traffic", "the weights sum to %g, so the split will be %s; make them sum to 100", sum, finding.List(split)))
+	split := finding.ListOf(stacks, func(stack string) string {
+		return fmt.Sprintf("%s %.4g%%", finding.Quote(stack), 100*weights[stack]/sum)
+	})
+	cr.report(stackSetWeightsNormalised.At("spec.traffic", "the weights sum to %g, so the split will be %s; make them sum to 100", sum, split))
 }
 
 func stackSetDefaults(cr *CR, wanted Wanted) []Default {

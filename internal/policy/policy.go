@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"ingress-usher.io/usher/api/v1alpha1"
@@ -33,6 +34,8 @@ type Policy struct {
 	// The policy hook fails open, so a stored policy may hold invalid keys.
 	// Injecting one would make every Ingress invalid; these hold only the sound ones.
 	annotations, labels map[string]string
+	// allowedHosts is nil when the policy sets none.
+	allowedHosts *HostList
 }
 
 func read(object []byte) (kube.Item, error) {
@@ -49,6 +52,9 @@ func read(object []byte) (kube.Item, error) {
 	}
 	maps.DeleteFunc(policy.annotations, func(key, _ string) bool { return AnnotationProblem(key) != "" })
 	maps.DeleteFunc(policy.labels, func(key, value string) bool { return LabelProblem(key, value) != "" })
+	if hosts := parsed.Spec.AllowedHosts; hosts != nil {
+		policy.allowedHosts = &HostList{From: policy.Name, Patterns: hosts, set: sets.New(hosts...)}
+	}
 	if source := parsed.Spec.NamespaceSelector; source != nil {
 		if selector, invalid := metav1.LabelSelectorAsSelector(source); invalid != nil {
 			policy.selector = labels.Nothing()

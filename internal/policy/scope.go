@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/kube"
@@ -58,27 +59,14 @@ func (s Scope) For(class string) *Settings {
 	return settings
 }
 
-// HostLimits returns the settings whose allowedHosts bind an Ingress with these
-// classes. Any controller may pick up an Ingress that has none, so it is bound
-// by the list of every class.
-func (s Scope) HostLimits(classes ...string) []*Settings {
-	if !slices.ContainsFunc(s, func(p *Policy) bool { return p.Spec.AllowedHosts != nil }) {
-		return nil
+// Classes returns each class that a policy names, after "", which stands for all others.
+func (s Scope) Classes() []string {
+	classes := sets.New("")
+	for _, policy := range s {
+		classes.Insert(policy.Spec.IngressClasses...)
 	}
-	classes = slices.DeleteFunc(slices.Clone(classes), func(class string) bool { return class == "" })
-	if len(classes) == 0 {
-		classes = append(classes, "")
-		for _, policy := range s {
-			classes = append(classes, policy.Spec.IngressClasses...)
-		}
-	}
-	var limits []*Settings
-	for _, class := range classes {
-		settings := s.For(class)
-		sameList := func(other *Settings) bool { return other.AllowedHostsFrom == settings.AllowedHostsFrom }
-		if settings.AllowedHosts != nil && !slices.ContainsFunc(limits, sameList) {
-			limits = append(limits, settings)
-		}
-	}
-	return limits
+	return sets.List(classes)
 }
+
+// SelectsByLabel reports whether the policy needs a namespace's labels.
+func (p *Policy) SelectsByLabel() bool { return p.selector != nil }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/dialect"
@@ -27,9 +26,8 @@ type Settings struct {
 	ServerDryRun v1alpha1.DryRunAction
 	Exempt       v1alpha1.Exempt
 
-	AllowedHosts []string
-	// AllowedHostsFrom names the policy that the list comes from.
-	AllowedHostsFrom string
+	// AllowedHosts is nil where every host is allowed.
+	AllowedHosts *HostList
 }
 
 // layerUnder fills in what no stronger policy has set.
@@ -41,15 +39,13 @@ func (s *Settings) layerUnder(policy *Policy) {
 	s.Owners = cmp.Or(s.Owners, spec.Owners)
 	s.Enforcement = cmp.Or(s.Enforcement, spec.Enforcement)
 	s.ServerDryRun = cmp.Or(s.ServerDryRun, spec.ServerDryRun)
+	s.AllowedHosts = cmp.Or(s.AllowedHosts, policy.allowedHosts)
 	s.Annotations = merge(s.Annotations, policy.annotations)
 	s.Labels = merge(s.Labels, policy.labels)
 	s.Rules = merge(s.Rules, spec.Rules)
 	if spec.Controller != nil {
 		s.Controller.Type = cmp.Or(s.Controller.Type, spec.Controller.Type)
 		s.Controller.AnnotationPrefix = cmp.Or(s.Controller.AnnotationPrefix, spec.Controller.AnnotationPrefix)
-	}
-	if s.AllowedHosts == nil && spec.AllowedHosts != nil {
-		s.AllowedHosts, s.AllowedHostsFrom = spec.AllowedHosts, policy.Name
 	}
 	if spec.Exempt != nil && s.Exempt.Users == nil {
 		s.Exempt.Users = spec.Exempt.Users
@@ -92,14 +88,6 @@ func (s *Settings) InjectedTLS() *v1alpha1.TLS {
 		return nil
 	}
 	return s.TLS
-}
-
-// AllowsHost checks a host against allowedHosts. The empty host stands for a
-// rule that takes every host.
-func (s *Settings) AllowsHost(host string) bool {
-	return slices.ContainsFunc(s.AllowedHosts, func(pattern string) bool {
-		return pattern == "*" || pattern == host || strings.HasPrefix(pattern, "*.") && strings.HasSuffix(host, pattern[1:])
-	})
 }
 
 // DialectOf returns the dialect of an Ingress. Mutation and validation must agree on it.

@@ -16,7 +16,7 @@ import (
 type Store struct {
 	mu     sync.RWMutex
 	kinds  map[*kube.Kind]map[string]*shelf
-	routes map[kube.RouteKey][]*kube.Route
+	routes routeIndex
 }
 
 // shelf holds the items of one kind in one namespace.
@@ -28,7 +28,7 @@ type shelf struct {
 
 // New returns an empty Store.
 func New() *Store {
-	return &Store{kinds: map[*kube.Kind]map[string]*shelf{}, routes: map[kube.RouteKey][]*kube.Route{}}
+	return &Store{kinds: map[*kube.Kind]map[string]*shelf{}, routes: routeIndex{}}
 }
 
 // Get returns the item, or nil.
@@ -67,10 +67,10 @@ func (s *Store) Has(kind *kube.Kind) bool {
 }
 
 // Routes returns the Ingresses filed under a key, by namespace and name. The slice is shared.
-func (s *Store) Routes(key kube.RouteKey) []*kube.Route {
+func (s *Store) Routes(key kube.RouteKey) []*kube.Summary {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.routes[key]
+	return s.routes.find(key.Hash())
 }
 
 // Put adds an item or replaces the one of its name.
@@ -88,7 +88,7 @@ func (s *Store) Delete(kind *kube.Kind, namespace, name string) {
 	if shelf == nil {
 		return
 	}
-	s.unindex(shelf.items[name])
+	s.routes.remove(shelf.items[name])
 	delete(shelf.items, name)
 	shelf.sorted.Store(nil)
 	if len(shelf.items) == 0 {
@@ -100,6 +100,10 @@ func (s *Store) Delete(kind *kube.Kind, namespace, name string) {
 func (s *Store) Replace(kind *kube.Kind, items []kube.Item) {
 	// Filling a fresh store first keeps readers from waiting on a large relist.
 	fresh := New()
+	if kind == kube.Ingresses {
+		// In this order each goes to the end of its buckets.
+		items = slices.SortedStableFunc(slices.Values(items), func(a, b kube.Item) int { return a.Head().Compare(b.Head()) })
+	}
 	for _, item := range items {
 		fresh.put(kind, item)
 	}
@@ -121,33 +125,8 @@ func (s *Store) put(kind *kube.Kind, item kube.Item) {
 		target = &shelf{items: map[string]kube.Item{}}
 		s.kinds[kind][head.Namespace] = target
 	}
-	s.unindex(target.items[head.Name])
+	s.routes.remove(target.items[head.Name])
 	target.items[head.Name] = item
 	target.sorted.Store(nil)
-	if route, ok := item.(*kube.Route); ok {
-		for key := range route.Keys() {
-			// Readers hold the old slice, so only its end may be written.
-			filed := s.routes[key]
-			if at, _ := slices.BinarySearchFunc(filed, route, kube.CompareRoutes); at == len(filed) {
-				s.routes[key] = append(filed, route)
-			} else {
-				s.routes[key] = slices.Concat(filed[:at], []*kube.Route{route}, filed[at:])
-			}
-		}
-	}
-}
-
-func (s *Store) unindex(item kube.Item) {
-	route, ok := item.(*kube.Route)
-	if !ok {
-		return
-	}
-	for key := range route.Keys() {
-		if filed := s.routes[key]; len(filed) > 1 {
-			at, _ := slices.BinarySearchFunc(filed, route, kube.CompareRoutes)
-			s.routes[key] = slices.Concat(filed[:at], filed[at+1:])
-		} else {
-			delete(s.routes, key)
-		}
-	}
+	s.routes.add(item)
 }

@@ -27,6 +27,9 @@ func checkAnnotations(c *ingressCheck) {
 		return
 	}
 	for key, value := range c.ingress.Annotations {
+		if c.Done() {
+			return
+		}
 		if problem := c.annotationProblem(key, value); problem != "" {
 			c.report(annotationUnknown.At(finding.AnnotationField(key), "%s", problem).Keyed(key + " " + problem))
 		}

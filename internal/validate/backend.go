@@ -29,6 +29,11 @@ var (
 		Summary: "A backend names the Service's targetPort. Only ingress-nginx routes that, and Traefik under the same class does not.",
 		Remedy:  "Use the Service's port, which the message names.",
 	}
+	backendProtocol = &finding.Rule{
+		ID: "backend-protocol", Default: v1alpha1.ActionDeny,
+		Summary: "A backend's port is not TCP, and the Service has no other port of that number or name.",
+		Remedy:  "Use a TCP port, or give the Service one of that number.",
+	}
 	backendServiceExpected = &finding.Rule{
 		ID: "backend-service-expected", Default: v1alpha1.ActionWarn,
 		Summary: "A backend's Service is yet to come: only expected-services lists it, or Flagger is installed and a Deployment has that name. In the CLI also: only a resource among the files declares it.",
@@ -42,14 +47,16 @@ const maxSuggestions = 20
 // argoRolloutsActions marks an Ingress whose ALB actions Argo Rollouts writes.
 const argoRolloutsActions = "rollouts.argoproj.io/managed-alb-actions"
 
+// Searching this many ports is cheaper than indexing them.
+const fewPorts = 16
+
 // backendCheck holds what is worked out only once a backend is not simply there.
 type backendCheck struct {
 	*ingressCheck
 	expected kube.Expected
-	// declared and its errors are indexed by cached (0) and live (1).
-	declared    [2]map[string][]owner.Declaration
-	declaredErr [2]error
-	fixes       map[string]string
+	// cached and live are the two views of the namespace.
+	cached, live *serviceView
+	fixes        map[string]string
 }
 
 func checkBackends(c *ingressCheck) {
@@ -57,13 +64,14 @@ func checkBackends(c *ingressCheck) {
 		return
 	}
 	var b *backendCheck
-	for i := range c.route.Backends {
+	for i := 0; i < len(c.route.Backends) && !c.Done(); i++ {
 		backend := &c.route.Backends[i]
-		if service, _ := kube.Get[*kube.Service](c.Lookup, kube.Services, c.route.Namespace, backend.Service); service != nil && service.Serves(backend.Port) {
+		service, _ := kube.Get[*kube.Service](c.Lookup, kube.Services, c.route.Namespace, backend.Service)
+		if service != nil && len(service.Ports) <= fewPorts && service.Serves(backend.Port) {
 			continue
 		}
 		if b == nil {
-			b = &backendCheck{ingressCheck: c, fixes: map[string]string{}}
+			b = &backendCheck{ingressCheck: c, cached: c.serviceView(c.Lookup), live: c.serviceView(c.Lookup.Live()), fixes: map[string]string{}}
 			if !c.isCopy() {
 				// annotation-unknown reports a malformed entry.
 				b.expected, _ = kube.ParseExpected(c.ingress.Annotations[v1alpha1.AnnotationExpectedServices])
@@ -71,72 +79,54 @@ func checkBackends(c *ingressCheck) {
 		}
 		if found, ok := b.explain(backend); ok {
 			_, rollouts := c.ingress.Annotations[argoRolloutsActions]
+			c.awaitsService = c.awaitsService || found.Rule == backendServiceExpected
 			c.report(found.Related().AdvisoryIf(rollouts && backend.Action != ""))
 		}
 	}
 }
 
-// explain returns the finding, if any, for a backend that the cached Services do not serve.
+// explain returns the finding, if any, for a backend that the cached Services do not plainly serve.
 func (b *backendCheck) explain(backend *kube.Backend) (finding.Finding, bool) {
-	var service *kube.Service
-	var declarations []owner.Declaration
-	var err error
-	for live, view := range []kube.Lookup{b.Lookup, b.Lookup.Live()} {
-		service, err = kube.Get[*kube.Service](view, kube.Services, b.route.Namespace, backend.Service)
-		if service != nil && service.Serves(backend.Port) {
+	var service *knownService
+	for _, view := range [...]*serviceView{b.cached, b.live} {
+		if service = view.service(backend.Service); service.existing.Serves(backend.Port) {
 			return finding.Finding{}, false
 		}
-		if b.declared[live] == nil {
-			resources, err := b.Operators.Resources(view, b.route.Namespace)
-			b.declared[live], b.declaredErr[live] = resources.Declarations(), err
-		}
-		declarations, err = b.declared[live][backend.Service], cmp.Or(err, b.declaredErr[live])
-		if serving := slices.DeleteFunc(slices.Clone(declarations), func(d owner.Declaration) bool { return !d.Serves(backend.Port) }); len(serving) > 0 {
-			return b.orderMatters(backend, serving)
+		if view.declare(service); service.all.Serves(backend.Port) {
+			return b.orderMatters(backend, service)
 		}
 	}
-	exists := service != nil || len(declarations) > 0
+	exists := service.exists || len(service.declarations) > 0
 	name := finding.Quote(backend.Service)
-	if b.isExpected(backend, exists) {
+	if b.expected.Covers(backend.Service, backend.Port, exists) {
 		what := "Service " + name
 		if exists {
 			what = "port " + kube.PortText(backend.Port) + " of " + what
 		}
 		return backendServiceExpected.At(backend.NameField(), "%s is expected but does not exist yet; this route fails until it does", what), true
 	}
-	if b.failed(backend.NameField(), "Service "+name, err) {
+	if b.failed(backend.NameField(), "Service "+name, service.err) {
 		return finding.Finding{}, false
 	}
-	if ports, listed := b.expected[backend.Service]; listed && !exists {
+	if listed := b.expected[backend.Service]; listed != nil && !exists {
 		return portMissing(backend, fmt.Sprintf("%s lists it with port %s, so use that or list this one too",
-			v1alpha1.AnnotationExpectedServices, kube.PortText(ports[0]))), true
+			v1alpha1.AnnotationExpectedServices, kube.PortText(listed.First))), true
 	}
 	if !exists {
 		return b.serviceMissing(backend)
 	}
-	return wrongPort(backend, service, declarations), true
-}
-
-// isExpected reports whether expected-services covers a backend. A name without
-// a port covers only a Service that is not there yet.
-func (b *backendCheck) isExpected(backend *kube.Backend, exists bool) bool {
-	ports, listed := b.expected[backend.Service]
-	if !listed || exists {
-		return slices.Contains(ports, backend.Port)
-	}
-	// A listed number says nothing of the port's name, nor the other way round.
-	return slices.Contains(ports, backend.Port) ||
-		!slices.ContainsFunc(ports, func(port kube.BackendPort) bool { return (port.Name == "") == (backend.Port.Name == "") })
+	return wrongPort(backend, service), true
 }
 
 // orderMatters warns in the CLI, where the resource may reach the cluster after the Ingress.
-func (b *backendCheck) orderMatters(backend *kube.Backend, serving []owner.Declaration) (finding.Finding, bool) {
-	if b.writer != nil || b.isExpected(backend, false) || slices.ContainsFunc(serving, func(d owner.Declaration) bool { return !d.By.Unapplied }) {
+func (b *backendCheck) orderMatters(backend *kube.Backend, service *knownService) (finding.Finding, bool) {
+	if b.writer != nil || b.expected.Covers(backend.Service, backend.Port, false) || service.applied.Serves(backend.Port) {
 		return finding.Finding{}, false
 	}
+	first := slices.IndexFunc(service.declarations, func(d owner.Declaration) bool { return len(service.declarations) == 1 || d.Serves(backend.Port) })
 	return backendServiceExpected.At(backend.NameField(),
 		"Service %s is declared only by %s, which must be applied first; or add the annotation %s: %s",
-		finding.Quote(backend.Service), serving[0].By, v1alpha1.AnnotationExpectedServices, expectedEntry(backend)), true
+		finding.Quote(backend.Service), service.declarations[first].By, v1alpha1.AnnotationExpectedServices, expectedEntry(backend)), true
 }
 
 func expectedEntry(backend *kube.Backend) string {
@@ -173,7 +163,7 @@ func (b *backendCheck) fixFor(missing string) string {
 					return
 				}
 			}
-			for _, name := range slices.Sorted(maps.Keys(b.declared[1])) {
+			for _, name := range slices.Sorted(maps.Keys(b.live.declared)) {
 				if !yield(name) {
 					return
 				}
@@ -187,25 +177,18 @@ func (b *backendCheck) fixFor(missing string) string {
 	return fix
 }
 
-func wrongPort(backend *kube.Backend, service *kube.Service, declarations []owner.Declaration) finding.Finding {
-	var ports []kube.Port
-	if service != nil {
-		ports = slices.Clone(service.Ports)
+func wrongPort(backend *kube.Backend, service *knownService) finding.Finding {
+	name, port := finding.Quote(backend.Service), kube.PortText(backend.Port)
+	if listed, found := service.all.Find(backend.Port); found {
+		return backendProtocol.At(backend.PortField(), "port %s of Service %s is %s, which cannot carry HTTP; %s",
+			port, name, finding.Plain(string(listed.Protocol)), kube.PortAdvice(service.all.TCP)).Keyed(expectedEntry(backend))
 	}
-	for _, declaration := range declarations {
-		for _, port := range declaration.Ports {
-			if !kube.HasPort(ports, kube.BackendPort{Number: port.Number}) {
-				ports = append(ports, port)
-			}
-		}
+	if meant, found := service.all.FindTarget(backend.Port); found {
+		return backendTargetPort.At(backend.PortField(), "Service %s has no port %s, which is its targetPort; use %s", name, port, meant).Keyed(expectedEntry(backend))
 	}
-	if i := slices.IndexFunc(ports, func(port kube.Port) bool { return kube.PortOf(port.Target) == backend.Port }); i >= 0 && backend.Port != (kube.BackendPort{}) {
-		return backendTargetPort.At(backend.PortField(), "Service %s has no port %s, which is its targetPort; use %s",
-			finding.Quote(backend.Service), kube.PortText(backend.Port), ports[i]).Keyed(expectedEntry(backend))
-	}
-	advice := kube.PortAdvice(ports)
-	if len(declarations) > 0 {
-		advice += fmt.Sprintf(", or change %s first, or list %s in %s", declarations[0].By, expectedEntry(backend), v1alpha1.AnnotationExpectedServices)
+	advice := kube.PortAdvice(service.all.TCP)
+	if len(service.declarations) > 0 {
+		advice += fmt.Sprintf(", or change %s first, or list %s in %s", service.declarations[0].By, expectedEntry(backend), v1alpha1.AnnotationExpectedServices)
 	}
 	return portMissing(backend, advice)
 }

@@ -31,7 +31,7 @@ func checkCanaryPairing(c *ingressCheck) {
 		return // canary-invalid says so
 	}
 	if name != "" {
-		primary, err := kube.Find[*kube.Route](c.Lookup, kube.Ingresses, c.route.Namespace, name)
+		primary, err := kube.Find[*kube.Summary](c.Lookup, kube.Ingresses, c.route.Namespace, name)
 		if c.failed(field, "Ingress "+finding.Quote(name), err) {
 			return
 		}
@@ -41,30 +41,50 @@ func checkCanaryPairing(c *ingressCheck) {
 			return
 		}
 	}
-	var live []*kube.Route
+	if !c.ignores(canaryUnpaired) {
+		c.checkCanaryPaths()
+	}
+}
+
+func (c *ingressCheck) checkCanaryPaths() {
+	paired, first := make(map[kube.Hash]bool, len(c.route.Paths)), -1
 	for i := range c.route.Paths {
 		path := &c.route.Paths[i]
-		candidates, err := c.Lookup.Routes(path.Key())
-		if err == nil && c.hasPrimary(path, candidates) || c.ignores(canaryUnpaired) {
+		hash := path.Hash()
+		if _, seen := paired[hash]; seen || c.Done() {
 			continue
 		}
-		if live == nil {
-			if live, err = kube.List[*kube.Route](c.Lookup.Live(), kube.Ingresses, c.route.Namespace); c.failed(path.Field(), "the primary Ingress", err) {
-				return
+		// Without the index, the live list below has the answer.
+		candidates, _ := c.Lookup.Routes(path.Key())
+		paired[hash] = slices.ContainsFunc(candidates, func(other *kube.Summary) bool { return other.HasPath(hash) && c.canBePrimary(other) })
+		if !paired[hash] && first < 0 {
+			first = i
+		}
+	}
+	if first < 0 {
+		return
+	}
+	live, err := kube.List[*kube.Summary](c.Lookup.Live(), kube.Ingresses, c.route.Namespace)
+	if c.failed(c.route.Paths[first].Field(), "the primary Ingress", err) {
+		return
+	}
+	for _, other := range slices.DeleteFunc(live, func(other *kube.Summary) bool { return !c.canBePrimary(other) }) {
+		for _, hash := range other.Hashes() {
+			if _, wanted := paired[hash]; wanted {
+				paired[hash] = true
 			}
 		}
-		if !c.hasPrimary(path, live) {
+	}
+	for i := first; i < len(c.route.Paths) && !c.Done(); i++ {
+		if path := &c.route.Paths[i]; !paired[path.Hash()] {
 			c.report(canaryUnpaired.At(path.Field(), "no primary Ingress of class %s has host %s with %s path %s, so this path gets no canary traffic; make it equal to the primary's",
 				finding.Quote(c.route.Class), finding.Quote(path.Host), finding.Plain(string(path.Type)), finding.Quote(path.Path)).Related())
 		}
 	}
 }
 
-func (c *ingressCheck) hasPrimary(path *kube.Path, candidates []*kube.Route) bool {
-	return slices.ContainsFunc(candidates, func(other *kube.Route) bool {
-		// In files, an Ingress without a class may get any from the cluster.
-		sameClass := other.Class == c.route.Class || c.partial() && (other.Class == "" || c.route.Class == "")
-		return !other.Canary && !other.SameObject(c.route) && sameClass &&
-			slices.ContainsFunc(other.Paths, func(p kube.Path) bool { return p.Key() == path.Key() && p.Type == path.Type })
-	})
+func (c *ingressCheck) canBePrimary(other *kube.Summary) bool {
+	// In files, an Ingress without a class may get any from the cluster.
+	sameClass := other.Class == c.route.Class || c.partial() && (other.Class == "" || c.route.Class == "")
+	return !other.Canary && !other.Same(&c.route.Header) && sameClass
 }

@@ -25,21 +25,36 @@ type Env struct {
 	Scope     policy.Scope
 	// Settings are those for the object's class.
 	Settings *policy.Settings
+	Judge
 }
 
-// check collects the findings on one object.
+// Judge takes findings as they are made, so that no object can pile them up.
+type Judge interface {
+	// Action returns what the policies make of a finding.
+	Action(finding.Finding) v1alpha1.Action
+	Report(finding.Finding)
+	// Done reports that no further finding is wanted. Every long loop asks.
+	Done() bool
+}
+
+// check is the state of the rules on one object.
 type check struct {
 	Env
-	findings []finding.Finding
+	// byOperator is set when an operator wrote the object.
+	byOperator   bool
+	lookupFailed bool
 }
 
-func (c *check) report(found finding.Finding) { c.findings = append(c.findings, found) }
+func (c *check) report(found finding.Finding) {
+	found.ByOperator = c.byOperator
+	c.Report(found)
+}
 
 // failed reports whether a lookup gave no answer. One warning covers all
 // failures, and there is none where files just cannot tell.
 func (c *check) failed(field, what string, err error) bool {
-	if err != nil && !errors.Is(err, kube.ErrUnknowable) &&
-		!slices.ContainsFunc(c.findings, func(f finding.Finding) bool { return f.Rule == LookupFailed }) {
+	if err != nil && !errors.Is(err, kube.ErrUnknowable) && !c.lookupFailed {
+		c.lookupFailed = true
 		c.report(Failure(field, what, err))
 	}
 	return err != nil
@@ -57,11 +72,25 @@ func (c *check) partial() bool {
 }
 
 func (c *check) denies(rule *finding.Rule) bool {
-	return c.Settings.Action(rule) == v1alpha1.ActionDeny
+	return c.Action(finding.Finding{Rule: rule}) == v1alpha1.ActionDeny
 }
 
 func (c *check) ignores(rule *finding.Rule) bool {
 	return c.Settings.Action(rule) == v1alpha1.ActionIgnore
+}
+
+// strictest returns the class under which a rule's action is the strongest, and that action.
+func (c *check) strictest(rule *finding.Rule, classes []string) (class string, action v1alpha1.Action) {
+	action = v1alpha1.ActionIgnore
+	for _, candidate := range classes {
+		if under := c.Action(finding.Finding{Rule: rule, Class: candidate}); action == v1alpha1.ActionIgnore || under == v1alpha1.ActionDeny {
+			class, action = candidate, under
+		}
+		if action == v1alpha1.ActionDeny {
+			break
+		}
+	}
+	return class, action
 }
 
 // relate runs a check that reads other objects, and runs it again on live data
@@ -79,9 +108,9 @@ func (c *check) relate(field, what string, run func(kube.Lookup) ([]finding.Find
 
 // routesWhere returns, by name, at most limit of the Ingresses under a key that
 // match. With live set, each is read again and must still match.
-func (c *check) routesWhere(key kube.RouteKey, limit int, live bool, match func(*kube.Route) bool) ([]*kube.Route, error) {
+func (c *check) routesWhere(key kube.RouteKey, limit int, live bool, match func(*kube.Summary) bool) ([]*kube.Summary, error) {
 	routes, err := c.Lookup.Routes(key)
-	var found []*kube.Route
+	var found []*kube.Summary
 	for _, route := range routes {
 		if len(found) == limit || err != nil {
 			break
@@ -90,8 +119,8 @@ func (c *check) routesWhere(key kube.RouteKey, limit int, live bool, match func(
 			continue
 		}
 		if live {
-			route, err = kube.Get[*kube.Route](c.Lookup.Live(), kube.Ingresses, route.Namespace, route.Name)
-			if route == nil || route.Terminating || !route.Has(key) || !match(route) {
+			route, err = kube.Get[*kube.Summary](c.Lookup.Live(), kube.Ingresses, route.Namespace, route.Name)
+			if route == nil || route.Terminating || !route.Has(key.Hash()) || !match(route) {
 				continue
 			}
 		}

@@ -2,10 +2,10 @@ package validate
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"unicode"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
@@ -21,67 +21,85 @@ var hostNotAllowed = &finding.Rule{
 }
 
 func checkHosts(c *ingressCheck) {
-	// Field and annotation can differ after an update, and controllers disagree on which counts.
-	limits := c.Scope.HostLimits(c.route.Class, c.ingress.Annotations[kube.ClassAnnotation])
-	if len(limits) == 0 {
-		return
+	for _, limit := range c.Scope.HostLimits(c.route.Classes()) {
+		if class, action := c.strictest(hostNotAllowed, limit.Classes); action != v1alpha1.ActionIgnore && !limit.Allows("") {
+			c.checkHostLimit(limit.HostList, class)
+		}
 	}
-	spec := &c.ingress.Spec
-	hosts := aliases("metadata.annotations", c.ingress.Annotations)
-	if spec.DefaultBackend != nil {
-		hosts = append(hosts, owner.Host{Field: "spec.defaultBackend"})
+}
+
+func (c *ingressCheck) checkHostLimit(list *policy.HostList, class string) {
+	refuse := func(field, host string, covered bool) {
+		found := notAllowed(list, class, field, host)
+		found.Grown = !covered || c.claimed().widened
+		c.report(found)
 	}
-	for i, rule := range spec.Rules {
-		hosts = append(hosts, owner.Host{Field: fmt.Sprintf("spec.rules[%d].host", i), Name: rule.Host})
+	secured := tlsHosts(c.ingress)
+	// A TLS host that repeats a refused one is reported once, where the user wrote it.
+	refused := sets.New[string]()
+	for _, alias := range c.route.Aliases {
+		if host := alias.Name; !c.Done() && !list.Allows(host) {
+			refused.Insert(host)
+			refuse(finding.AnnotationField(alias.Annotation), host, c.claimed().coverAlias(host) && (!secured.Has(host) || c.claimed().tls.Has(host)))
+		}
 	}
-	// A TLS host that repeats a rule's is reported once, where the user wrote it.
-	named := make(map[string]bool, len(hosts))
-	for _, host := range hosts {
-		named[host.Name] = true
+	if c.ingress.Spec.DefaultBackend != nil {
+		refuse("spec.defaultBackend", "", true)
 	}
-	for i, tls := range spec.TLS {
+	paths := c.route.Paths
+	for i, host := range c.route.Hosts {
+		count := 0
+		for count < len(paths) && int(paths[count].Rule) == i {
+			count++
+		}
+		if !c.Done() && !list.Allows(host) {
+			refused.Insert(host)
+			refuse(fmt.Sprintf("spec.rules[%d].host", i), host, c.claimed().rules.Has(host) &&
+				!slices.ContainsFunc(paths[:count], func(path kube.Path) bool { return !c.claimed().coverPath(&path) }))
+		}
+		paths = paths[count:]
+	}
+	for i, tls := range c.ingress.Spec.TLS {
 		for j, host := range tls.Hosts {
-			if !named[host] {
-				hosts = append(hosts, owner.Host{Field: fmt.Sprintf("spec.tls[%d].hosts[%d]", i, j), Name: host})
+			if !c.Done() && !refused.Has(host) && !list.Allows(host) {
+				refuse(fmt.Sprintf("spec.tls[%d].hosts[%d]", i, j), host, c.claimed().tls.Has(host) || c.claimed().rules.Has(host))
 			}
 		}
 	}
-	c.checkHostLimits(limits, hosts)
 }
 
-// aliases returns the hosts of ingress-nginx's server-alias, under any prefix.
-func aliases(field string, annotations map[string]string) []owner.Host {
-	var hosts []owner.Host
-	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		if strings.HasSuffix(key, "/server-alias") {
-			for alias := range strings.FieldsFuncSeq(annotations[key], func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
-				hosts = append(hosts, owner.Host{Field: field + "[" + key + "]", Name: strings.ToLower(alias)})
+// checkResourceHosts binds the hosts that an operator will give its Ingresses.
+func (c *check) checkResourceHosts(cr *owner.CR) {
+	traits := kube.Traits{Class: ResourceClass(cr, c.Scope), OtherClass: cr.Annotations[kube.ClassAnnotation]}
+	for _, limit := range c.Scope.HostLimits(traits.Classes()) {
+		class, _ := c.strictest(hostNotAllowed, limit.Classes)
+		refuse := func(field, host, as string) {
+			if !c.Done() && !limit.Allows(host) {
+				found := notAllowed(limit.HostList, class, field, host)
+				c.report(found.Keyed(fmt.Sprint(found.Key, as, traits.Classes())))
 			}
 		}
+		for _, host := range cr.Hosts {
+			refuse(host.Field, host.Name, " host")
+		}
+		for _, alias := range kube.Aliases(cr.Annotations) {
+			refuse(cr.AnnotationsField+"["+alias.Annotation+"]", alias.Name, " alias")
+		}
 	}
-	return hosts
 }
 
-func (c *check) checkHostLimits(limits []*policy.Settings, hosts []owner.Host) {
-	for _, limit := range limits {
-		allowed := "allows only " + finding.QuoteAll(limit.AllowedHosts)
-		if len(limit.AllowedHosts) == 0 {
-			allowed = "allows no host"
-		}
-		for _, host := range hosts {
-			// An alias can be a regular expression, which ends in an allowed domain yet matches anything.
-			if limit.AllowsHost("") || kube.IsHost(host.Name) && limit.AllowsHost(host.Name) {
-				continue
-			}
-			what, fix, key := "host "+finding.Quote(host.Name), "use an allowed host", host.Name
-			if host.Name == "" {
-				what, fix = "a route for every host", "use a rule with an allowed host"
-				key, _, _ = strings.Cut(host.Field, "[")
-			}
-			found := hostNotAllowed.At(host.Field, "%s is not allowed in this namespace: IngressPolicy %s %s; %s, or have the policy extended",
-				what, finding.Quote(limit.AllowedHostsFrom), allowed, fix).Keyed(limit.AllowedHostsFrom + " " + key)
-			found.Action = limit.Action(hostNotAllowed)
-			c.report(found)
-		}
+func notAllowed(list *policy.HostList, class, field, host string) finding.Finding {
+	allowed := "allows only " + finding.QuoteAll(list.Patterns)
+	if len(list.Patterns) == 0 {
+		allowed = "allows no host"
 	}
+	what, fix, key := "host "+finding.Quote(host), "use an allowed host", host
+	if host == "" {
+		what, fix = "a route for every host", "use a rule with an allowed host"
+		key, _, _ = strings.Cut(field, "[")
+	}
+	found := hostNotAllowed.At(field, "%s is not allowed in this namespace: IngressPolicy %s %s; %s, or have the policy extended",
+		what, finding.Quote(list.From), allowed, fix).Keyed(list.From + " " + key)
+	found.Class = class
+	return found
 }

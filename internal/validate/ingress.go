@@ -1,8 +1,6 @@
 package validate
 
 import (
-	"slices"
-
 	"ingress-usher.io/usher/internal/dialect"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
@@ -23,31 +21,27 @@ type ingressCheck struct {
 	dialectErr error
 	// undecided is set when the Ingress can be neither admitted nor refused.
 	undecided error
+	// awaitsService is set once a backend is found to be yet to come.
+	awaitsService bool
+	// earlier is filled by claimed.
+	earlier *claims
 }
 
-// Ingress checks an Ingress as mutation has left it. old is nil on CREATE.
-func Ingress(env Env, ingress, old *kube.Ingress) ([]finding.Finding, error) {
+// Ingress checks an Ingress as mutation has left it. old is nil on CREATE. An
+// error means that it can be neither admitted nor refused.
+func Ingress(env Env, ingress, old *kube.Ingress) error {
 	c := &ingressCheck{check: check{Env: env}, ingress: ingress, old: old, route: kube.RouteOf(ingress)}
 	c.writer = env.Operators.WriterOf(ingress, env.Lookup)
+	c.byOperator = c.writer != nil
 	c.dialect, c.dialectErr = env.Settings.DialectOf(env.Lookup, ingress)
 	c.route.Canary = c.route.Canary || c.dialect.Prefix != dialect.NginxPrefix && ingress.IsCanary(c.dialect.Prefix)
 	for _, family := range ingressFamilies {
+		if c.Done() {
+			break
+		}
 		family.check(c)
 	}
-	if c.writer != nil {
-		soften(c.findings)
-	}
-	return c.findings, c.undecided
-}
-
-// soften makes warnings of the findings on an object that an operator wrote. An
-// operator cannot act on a refusal; the mistake is refused in its resource.
-func soften(findings []finding.Finding) {
-	for i := range findings {
-		if found := &findings[i]; !found.Rule.Guard && !found.Mandatory {
-			found.Advisory = true
-		}
-	}
+	return c.undecided
 }
 
 // isCopy reports whether Usher's annotations on the Ingress are inherited, and mean nothing.
@@ -58,14 +52,13 @@ func checkForOperators(c *ingressCheck) {
 	for _, operator := range c.Operators {
 		if operator.CheckIngress != nil {
 			c.relate("metadata.name", "the operators' resources", func(lookup kube.Lookup) ([]finding.Finding, error) {
-				return operator.CheckIngress(c.route, lookup)
+				findings, err := operator.CheckIngress(c.route, lookup)
+				for i, found := range findings {
+					// A backend that is yet to come may be the new apex of a Canary that is applied last.
+					findings[i] = found.AdvisoryIf(found.Rule == owner.FlaggerApexUnrouted && c.awaitsService && c.old != nil)
+				}
+				return findings, err
 			})
-		}
-	}
-	// A backend that is yet to come may be the new apex of a Canary that is applied last.
-	if slices.ContainsFunc(c.findings, func(f finding.Finding) bool { return f.Rule == backendServiceExpected }) {
-		for i, found := range c.findings {
-			c.findings[i] = found.AdvisoryIf(found.Rule == owner.FlaggerApexUnrouted && c.old != nil)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func checkOwner(c *ingressCheck) {
 		c.checkOwnerIsSafe(ref)
 	}
 	if c.Operators.Of(ref.Kind) != nil {
-		c.relate(ownerField, ref.String(), func(lookup kube.Lookup) ([]finding.Finding, error) { return c.undeclaredBackends(ref, lookup) })
+		c.checkBackendsAreDeclared(ref)
 	}
 }
 
@@ -78,36 +78,47 @@ func (c *ingressCheck) checkOwnerIsSafe(ref owner.Reference) {
 	}
 }
 
-func (c *ingressCheck) undeclaredBackends(ref owner.Reference, lookup kube.Lookup) ([]finding.Finding, error) {
+func (c *ingressCheck) checkBackendsAreDeclared(ref owner.Reference) {
+	foreign, declared, err := c.undeclaredServices(ref, c.Lookup)
+	if len(foreign) > 0 && c.denies(backendNotDeclared) {
+		foreign, declared, err = c.undeclaredServices(ref, c.Lookup.Live())
+	}
+	c.failed(ownerField, ref.String(), err)
+	fix := "remove the owner annotation"
+	if len(declared) > 0 {
+		fix = "use one of " + finding.QuoteAll(declared) + ", or " + fix
+	}
+	for i := range c.route.Backends {
+		if backend := &c.route.Backends[i]; foreign[backend.Service] && !c.Done() {
+			c.report(backendNotDeclared.At(backend.NameField(), "the owner, %s, neither declares nor controls Service %s; %s",
+				ref, finding.Quote(backend.Service), fix).Keyed(ref.String() + backend.Service).Related())
+		}
+	}
+}
+
+// undeclaredServices returns the backends' Services that are not the owner's, and the names of those that it declares.
+func (c *ingressCheck) undeclaredServices(ref owner.Reference, lookup kube.Lookup) (foreign map[string]bool, names []string, err error) {
 	cr, err := kube.Find[*owner.CR](lookup, ref.Kind, c.route.Namespace, ref.Name)
 	if cr == nil {
-		return nil, err
+		return nil, nil, err
 	}
 	resources, err := owner.Set{c.Operators.Of(ref.Kind)}.Resources(lookup, c.route.Namespace)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	family := resources.Family(owner.Resource{Kind: ref.Kind, CR: cr})
-	declared := family.Declarations()
-	var findings []finding.Finding
-	for i := range c.route.Backends {
-		backend := &c.route.Backends[i]
-		if len(declared[backend.Service]) > 0 {
+	declared, foreign := family.Declarations(), map[string]bool{}
+	for _, backend := range c.route.Backends {
+		if len(declared[backend.Service]) > 0 || foreign[backend.Service] {
 			continue
 		}
-		service, err := kube.Get[*kube.Service](lookup, kube.Services, c.route.Namespace, backend.Service)
-		if err != nil {
-			return findings, err
+		var service *kube.Service
+		if service, err = kube.Get[*kube.Service](lookup, kube.Services, c.route.Namespace, backend.Service); err != nil {
+			break
 		}
-		if service != nil && family.Own(service.Owners) {
-			continue
+		if service == nil || !family.Own(service.Owners) {
+			foreign[backend.Service] = true
 		}
-		fix := "remove the owner annotation"
-		if len(declared) > 0 {
-			fix = "use one of " + finding.QuoteAll(slices.Sorted(maps.Keys(declared))) + ", or " + fix
-		}
-		findings = append(findings, backendNotDeclared.At(backend.NameField(), "the owner, %s, neither declares nor controls Service %s; %s",
-			ref, finding.Quote(backend.Service), fix).Keyed(ref.String()+backend.Service))
 	}
-	return findings, nil
+	return foreign, slices.Sorted(maps.Keys(declared)), err
 }

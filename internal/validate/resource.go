@@ -18,25 +18,24 @@ func ResourceClass(cr *owner.CR, scope policy.Scope) string {
 }
 
 // Resource checks an operator's custom resource. cr is nil on DELETE, and old on CREATE.
-func Resource(env Env, kind *kube.Kind, cr, old *owner.CR) []finding.Finding {
+func Resource(env Env, kind *kube.Kind, cr, old *owner.CR) {
 	c := &check{Env: env}
+	operator := env.Operators.Of(kind)
+	// The operator writes a resource that another of its kinds owns, such as a Stack.
+	c.byOperator = cr != nil && slices.ContainsFunc(operator.Kinds, func(parent *kube.Kind) bool { return cr.Owners.OfKind(parent) != nil })
 	if old != nil {
 		c.checkUndeclared(cr, owner.Resource{Kind: kind, CR: old})
 	}
 	if cr == nil {
-		return c.findings
+		return
 	}
-	c.findings = append(c.findings, cr.Problems...)
-	c.checkHostLimits(env.Scope.HostLimits(ResourceClass(cr, env.Scope)), slices.Concat(cr.Hosts, aliases(cr.AnnotationsField, cr.Annotations)))
-	operator := env.Operators.Of(kind)
+	c.checkResourceHosts(cr)
+	for _, problem := range cr.Problems {
+		c.report(problem)
+	}
 	if operator.Check != nil {
 		c.relate("spec", "the objects that this resource refers to", func(lookup kube.Lookup) ([]finding.Finding, error) {
 			return operator.Check(owner.Resource{Kind: kind, CR: cr}, old, lookup)
 		})
 	}
-	// The operator writes a resource that another of its kinds owns, such as a Stack.
-	if slices.ContainsFunc(operator.Kinds, func(parent *kube.Kind) bool { return cr.Owners.OfKind(parent) != nil }) {
-		soften(c.findings)
-	}
-	return c.findings
 }

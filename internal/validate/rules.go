@@ -23,7 +23,7 @@ var ingressFamilies = []family{
 	{checkRoutes, []*finding.Rule{routeConflict, routeDuplicate}},
 	{checkCanary, []*finding.Rule{canaryInvalid, canaryUnsupported}},
 	{checkCanaryPairing, []*finding.Rule{canaryPrimaryMissing, canaryUnpaired}},
-	{checkBackends, []*finding.Rule{backendServiceMissing, backendPortMissing, backendTargetPort, backendServiceExpected}},
+	{checkBackends, []*finding.Rule{backendServiceMissing, backendPortMissing, backendTargetPort, backendProtocol, backendServiceExpected}},
 	{checkOwner, []*finding.Rule{ownerMissing, ownerUnsafe, backendNotDeclared}},
 	{checkIssuer, []*finding.Rule{tlsIssuerConflict, tlsIssuerMissing}},
 	{checkTLSHosts, []*finding.Rule{tlsHostMismatch}},

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"maps"
 	"slices"
 
 	"ingress-usher.io/usher/api/v1alpha1"
@@ -19,10 +20,10 @@ var serviceInUse = &finding.Rule{
 const maxStranded = 5
 
 // Service checks a change to a Service. service is nil when it is deleted.
-func Service(env Env, service, old *kube.Service) []finding.Finding {
+func Service(env Env, service, old *kube.Service) {
 	c := &check{Env: env}
-	if c.ignores(serviceInUse) {
-		return nil
+	if c.ignores(serviceInUse) || service != nil && service.Type == old.Type && slices.Equal(service.Ports, old.Ports) {
+		return
 	}
 	field, what := "spec.ports", "a port that Service "+finding.Quote(old.Name)+" is dropping"
 	var declarations []owner.Declaration
@@ -32,10 +33,10 @@ func Service(env Env, service, old *kube.Service) []finding.Finding {
 		resources, _ := env.Operators.Resources(env.Lookup, old.Namespace)
 		declarations = slices.DeleteFunc(resources, func(r owner.Resource) bool { return r.Terminating }).Declarations()[old.Name]
 	}
-	c.reportStranded(field, what, old.Namespace, old.Name, func(_ *kube.Route, port kube.BackendPort) bool {
-		return old.Serves(port) && (service == nil || !service.Serves(port)) && !anyServes(declarations, port)
+	before, after, declared := old.PortSet(), service.PortSet(), owner.PortSet(declarations)
+	c.reportStranded(field, what, old.Namespace, old.Name, func(_ *kube.Summary, port kube.BackendPort) bool {
+		return before.Serves(port) && !after.Serves(port) && !declared.Serves(port)
 	})
-	return c.findings
 }
 
 // checkUndeclared warns of the Services that a resource stops declaring. cr is nil when it is deleted.
@@ -55,28 +56,41 @@ func (c *check) checkUndeclared(cr *owner.CR, old owner.Resource) {
 		resources = append(resources, owner.Resource{Kind: old.Kind, CR: cr})
 	}
 	remaining := resources.Declarations()
-	for _, declared := range old.Services {
+	stopping := owner.Resources{old}.Declarations()
+	for _, name := range slices.Sorted(maps.Keys(stopping)) {
+		if c.Done() {
+			return
+		}
 		// A Service that someone else made stays whatever the resource says.
-		service, _ := kube.Get[*kube.Service](c.Lookup, kube.Services, old.Namespace, declared.Name)
-		what := "Service " + finding.Quote(declared.Name) + ", or a port of it, that " + old.String() + " stops declaring"
-		c.reportStranded("spec", what, old.Namespace, declared.Name, func(route *kube.Route, port kube.BackendPort) bool {
+		service, _ := kube.Get[*kube.Service](c.Lookup, kube.Services, old.Namespace, name)
+		if service != nil && family.Own(service.Owners) {
+			service = nil
+		}
+		before, after, independent := owner.PortSet(stopping[name]), owner.PortSet(remaining[name]), service.PortSet()
+		what := "Service " + finding.Quote(name) + ", or a port of it, that " + old.String() + " stops declaring"
+		c.reportStranded("spec", what, old.Namespace, name, func(route *kube.Summary, port kube.BackendPort) bool {
+			if !before.Serves(port) || after.Serves(port) || independent.Serves(port) {
+				return false
+			}
 			// The operator rewrites its own Ingresses, and a delete takes all owned ones along.
 			followsResource := family.Own(route.Owners) && (cr == nil || route.Owners.Controller() != nil || route.Owners.OfKind(owner.Stacks) != nil)
-			independent := service != nil && !family.Own(service.Owners) && service.Serves(port)
-			return !followsResource && !independent && declared.Serves(port) && !anyServes(remaining[declared.Name], port)
+			return !followsResource
 		})
 	}
 }
 
-func anyServes(declarations []owner.Declaration, port kube.BackendPort) bool {
-	return slices.ContainsFunc(declarations, func(d owner.Declaration) bool { return d.Serves(port) })
-}
-
 // reportStranded reads the Ingresses live, since one is often deleted just before its Service.
-func (c *check) reportStranded(field, what, namespace, service string, stranded func(*kube.Route, kube.BackendPort) bool) {
-	routes, err := c.routesWhere(kube.RouteKey{Index: kube.ByService, Scope: namespace, Value: service}, maxStranded+1, true, func(route *kube.Route) bool {
-		goesWithService := field == "metadata.name" && route.Owners.Include(kube.Services, service)
-		return !goesWithService && slices.ContainsFunc(route.Backends, func(b kube.Backend) bool { return b.Service == service && stranded(route, b.Port) })
+func (c *check) reportStranded(field, what, namespace, service string, stranded func(*kube.Summary, kube.BackendPort) bool) {
+	routes, err := c.routesWhere(kube.RouteKey{Index: kube.ByService, Scope: namespace, Value: service}, maxStranded+1, true, func(route *kube.Summary) bool {
+		if goesWithService := field == "metadata.name" && route.Owners.Include(kube.Services, service); goesWithService {
+			return false
+		}
+		for port := range route.PortsOf(service) {
+			if stranded(route, port) {
+				return true
+			}
+		}
+		return false
 	})
 	if c.failed(field, "the Ingresses", err) || len(routes) == 0 {
 		return

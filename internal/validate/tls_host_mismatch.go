@@ -38,14 +38,21 @@ func checkTLSHosts(c *ingressCheck) {
 	routed, routesAll := map[string]bool{}, spec.DefaultBackend != nil
 	for i, rule := range spec.Rules {
 		routed[rule.Host], routesAll = true, routesAll || rule.Host == ""
-		if rule.Host != "" && !use(rule.Host) && !securesAll {
+		if rule.Host != "" && !use(rule.Host) && !securesAll && !c.Done() {
 			c.report(tlsHostMismatch.At(fmt.Sprintf("spec.rules[%d].host", i),
 				"host %s is in no TLS entry, so it gets no certificate of its own; add it to spec.tls", finding.Quote(rule.Host)))
 		}
 	}
+	// ingress-nginx also serves hosts without a rule.
+	if routesAll || c.ingress.Annotations[c.dialect.Nginx("from-to-www-redirect")] == "true" {
+		return
+	}
+	for _, alias := range c.route.Aliases {
+		use(alias.Name)
+	}
 	for i, tls := range spec.TLS {
 		for j, host := range tls.Hosts {
-			if !routesAll && !secured[host] && !routed[wildcardOver(host)] && !c.servesByAnnotation(host) {
+			if !secured[host] && !routed[wildcardOver(host)] && !c.Done() {
 				c.report(tlsHostMismatch.At(fmt.Sprintf("spec.tls[%d].hosts[%d]", i, j),
 					"TLS host %s is in no rule; correct it, or remove it", finding.Quote(host)))
 			}
@@ -56,14 +63,4 @@ func checkTLSHosts(c *ingressCheck) {
 func wildcardOver(host string) string {
 	_, parent, _ := strings.Cut(host, ".")
 	return "*." + parent
-}
-
-// servesByAnnotation covers the hosts that ingress-nginx serves without a rule.
-func (c *ingressCheck) servesByAnnotation(host string) bool {
-	for _, alias := range aliases("", c.ingress.Annotations) {
-		if alias.Name == host || wildcardOver(alias.Name) == host {
-			return true
-		}
-	}
-	return c.ingress.Annotations[c.dialect.Nginx("from-to-www-redirect")] == "true"
 }

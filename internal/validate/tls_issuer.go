@@ -25,9 +25,11 @@ var (
 )
 
 func checkIssuer(c *ingressCheck) {
-	before := len(c.findings)
-	checkIssuerConflicts(c)
-	if len(c.findings) > before || len(c.ingress.Spec.TLS) == 0 || c.ignores(tlsIssuerMissing) {
+	conflicts := issuerConflicts(c.ingress.Annotations)
+	for _, found := range conflicts {
+		c.report(found)
+	}
+	if len(conflicts) > 0 || len(c.ingress.Spec.TLS) == 0 || c.ignores(tlsIssuerMissing) {
 		return
 	}
 	annotations := c.ingress.Annotations
@@ -56,17 +58,16 @@ func checkIssuer(c *ingressCheck) {
 	}
 }
 
-func checkIssuerConflicts(c *ingressCheck) {
-	annotations := c.ingress.Annotations
+func issuerConflicts(annotations map[string]string) (findings []finding.Finding) {
 	const cluster = cmapi.IngressClusterIssuerNameAnnotationKey
 	_, hasCluster := annotations[cluster]
 	for _, key := range [...]string{cluster, cmapi.IngressIssuerNameAnnotationKey, cmapi.IssuerKindAnnotationKey, cmapi.IssuerGroupAnnotationKey} {
 		switch value, present := annotations[key]; {
 		case !present:
 		case hasCluster && key != cluster:
-			c.report(tlsIssuerConflict.At(finding.AnnotationField(key), "cert-manager refuses %s together with %s; remove one of the two", key, cluster))
+			findings = append(findings, tlsIssuerConflict.At(finding.AnnotationField(key), "cert-manager refuses %s together with %s; remove one of the two", key, cluster))
 		case value == "" && (key == cluster || key == cmapi.IngressIssuerNameAnnotationKey):
-			c.report(tlsIssuerConflict.At(finding.AnnotationField(key), "cert-manager refuses an empty %s; name an issuer, or remove the annotation", key))
+			findings = append(findings, tlsIssuerConflict.At(finding.AnnotationField(key), "cert-manager refuses an empty %s; name an issuer, or remove the annotation", key))
 		}
 	}
 	var solvers []string
@@ -78,6 +79,7 @@ func checkIssuerConflicts(c *ingressCheck) {
 		}
 	}
 	if len(solvers) > 1 {
-		c.report(tlsIssuerConflict.At(finding.AnnotationField(solvers[1]), "cert-manager fails the order with both %s; keep one", strings.Join(solvers, " and ")))
+		findings = append(findings, tlsIssuerConflict.At(finding.AnnotationField(solvers[1]), "cert-manager fails the order with both %s; keep one", strings.Join(solvers, " and ")))
 	}
+	return findings
 }

@@ -2,9 +2,6 @@ package validate
 
 import (
 	"fmt"
-	"slices"
-
-	networkingv1 "k8s.io/api/networking/v1"
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
@@ -18,19 +15,20 @@ var tlsSecretShared = &finding.Rule{
 }
 
 func checkTLSSecrets(c *ingressCheck) {
-	seen := map[string]bool{}
-	for _, secret := range c.route.IssuedSecrets {
-		field := func() string {
-			return fmt.Sprintf("spec.tls[%d].secretName",
-				slices.IndexFunc(c.ingress.Spec.TLS, func(tls networkingv1.IngressTLS) bool { return tls.SecretName == secret }))
+	firstEntry := map[string]int{}
+	for _, issued := range c.route.IssuedSecrets {
+		if c.Done() {
+			return
 		}
-		if seen[secret] {
+		secret := issued.Name
+		field := func() string { return fmt.Sprintf("spec.tls[%d].secretName", firstEntry[secret]) }
+		if _, seen := firstEntry[secret]; seen {
 			c.report(tlsSecretShared.At(field(), "Secret %s is named by two entries, so cert-manager skips this Ingress; merge the entries", finding.Quote(secret)))
 			continue
 		}
-		seen[secret] = true
+		firstEntry[secret] = issued.Entry
 		others, err := c.routesWhere(kube.RouteKey{Index: kube.BySecret, Scope: c.route.Namespace, Value: secret}, 1, c.denies(tlsSecretShared),
-			func(other *kube.Route) bool { return !other.SameObject(c.route) })
+			func(other *kube.Summary) bool { return !other.Same(&c.route.Header) })
 		if !c.failed("spec.tls", "the other Ingresses", err) && len(others) > 0 {
 			c.report(tlsSecretShared.At(field(), "Ingress %s asks cert-manager for Secret %s too, and only one of the two gets its hosts in; use another secretName",
 				finding.Quote(others[0].Name), finding.Quote(secret)).Keyed(secret).Related())

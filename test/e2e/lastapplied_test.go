@@ -16,8 +16,9 @@ import (
 )
 
 var (
-	differentialSeed = flag.Uint64("differential.seed", 1, "seed of the differential test")
-	differentialRuns = flag.Int("differential.runs", 40, "Ingresses in the differential test")
+	differentialSeed   = flag.Uint64("differential.seed", 1, "seed of the differential test")
+	differentialOrders = flag.Int("differential.orders", 4, "orders of writers in the differential test")
+	differentialRuns   = flag.Int("differential.runs", 40, "Ingresses in the differential test")
 )
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"

@@ -76,3 +76,32 @@ func TestHangingLiveReadIsAnsweredInTime(t *testing.T) {
 	release()
 	must(t, tenant.refused("absent"))
 }
+
+func TestAnUnseenNamespaceEscapesNoGuard(t *testing.T) {
+	replica := newReplica(t)
+	link := interpose(t, replica)
+	serve(t, replica)
+	const policy = "{apiVersion: ingress-usher.io/v1alpha1, kind: IngressPolicy, metadata: {name: %s}, spec: {%s}}"
+	const selector = "namespaceSelector: {matchLabels: {team: a}}, "
+	t.Cleanup(func() { kubectl(t, "delete", "ingresspolicy", "everyone", "team") })
+	apply(t, fmt.Sprintf(policy, "team", selector+"labels: {team: a}"))
+
+	link.cut()
+	tenant := newTenant(t)
+	expect := func(want string) {
+		t.Helper()
+		eventually(t, func() error {
+			if got := fmt.Sprint(tenant.admitted("web")); !strings.Contains(got, want) {
+				return fmt.Errorf("got %s, want %s", got, want)
+			}
+			return nil
+		})
+	}
+	expect("<nil>")
+	apply(t, fmt.Sprintf(policy, "everyone", "allowedHosts: [a.test]"))
+	expect("[host-not-allowed]")
+	apply(t, fmt.Sprintf(policy, "team", selector+`priority: 1, allowedHosts: ["*"]`))
+	expect("failed calling webhook")
+	link.restoreWatch()
+	expect("[host-not-allowed]")
+}

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"path"
 	"strings"
 	"sync"
 	"testing"
@@ -20,7 +21,7 @@ import (
 	"ingress-usher.io/usher/test/testbed"
 )
 
-// link lies between a replica and the API server, and makes reads of Services go wrong.
+// link lies between a replica and the API server, and makes reads of Services and Namespaces go wrong.
 type link struct {
 	proxy *httputil.ReverseProxy
 	// held receives a value when a live read starts to hang.
@@ -65,7 +66,7 @@ func (l *link) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	l.mu.Unlock()
 
 	switch {
-	case r.URL.Path == "/api/v1/services":
+	case r.URL.Path == "/api/v1/services" || path.Dir(r.URL.Path) == "/api/v1/namespaces" || r.URL.Path == "/api/v1/namespaces":
 		if watches.Err() != nil {
 			http.Error(w, "the watch is cut", http.StatusBadGateway)
 			return
@@ -87,7 +88,7 @@ func (l *link) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	l.proxy.ServeHTTP(w, r)
 }
 
-// cut ends the watch on Services, and refuses new watches and lists until restoreWatch.
+// cut ends the watches on Services and Namespaces. Until restoreWatch it refuses new ones, and any read of a Namespace.
 func (l *link) cut() {
 	l.mu.Lock()
 	defer l.mu.Unlock()

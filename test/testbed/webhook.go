@@ -32,6 +32,8 @@ type Webhook struct {
 	MetricsAddress, HealthAddress string
 	// Kubeconfig is a file with a token of the shipped ServiceAccount.
 	Kubeconfig string
+	// NoRaceDetector leaves that out of the replica even where the tests have it.
+	NoRaceDetector bool
 
 	bed      *Bed
 	runs     []*Process
@@ -87,7 +89,7 @@ func (w *Webhook) Start(flags ...string) error {
 	if w.current != nil {
 		return errors.New("the webhook is already running")
 	}
-	program, err := w.bed.build(webhookSource, raceDetector)
+	program, err := w.bed.build(webhookSource, raceDetector && !w.NoRaceDetector)
 	if err != nil {
 		return err
 	}

@@ -24,12 +24,18 @@ namespaceSelector:
 {{- end }}
 
 {{- define "usher.ingressHook" -}}
-failurePolicy: {{ .Values.webhook.failurePolicy }}
+failurePolicy: {{ .root.Values.webhook.failurePolicy }}
 rules:
   - apiGroups: [networking.k8s.io]
     apiVersions: [v1]
     resources: [ingresses]
     operations: [CREATE, UPDATE]
+  {{- if .status }}
+  - apiGroups: [networking.k8s.io]
+    apiVersions: [v1]
+    resources: [ingresses/status]
+    operations: [UPDATE]
+  {{- end }}
 matchConditions:
   # A finalizer can be removed, and so a namespace deleted, while Usher is down.
   - name: not-finalizing
@@ -38,6 +44,17 @@ matchConditions:
       || !has(oldObject.metadata.deletionTimestamp)
       || object.?spec != oldObject.?spec
       || object.metadata.?annotations != oldObject.metadata.?annotations
+  {{- if .status }}
+  # A status write can change annotations, and so claim a host. One that does not,
+  # or only those in which GKE keeps its status, makes no call.
+  - name: not-only-status
+    expression: >-
+      request.?subResource.orValue('') != 'status'
+      || object.metadata.?annotations != oldObject.metadata.?annotations
+      && [[object.metadata.?annotations.orValue({}), oldObject.metadata.?annotations.orValue({})]].exists(both,
+      both.exists(side, side.exists(key, both[0][?key] != both[1][?key] && !key.matches(
+      '^ingress[.]kubernetes[.]io/(backends|ssl-cert|static-ip|(redirect-)?url-map|(https-)?(forwarding-rule|target-proxy))$'))))
+  {{- end }}
 {{- end }}
 
 {{- $mutate := include "usher.hook" (dict "root" . "path" "/mutate") }}
@@ -49,7 +66,7 @@ metadata:
 webhooks:
   - name: mutate.ingress-usher.io
     reinvocationPolicy: IfNeeded
-    {{- include "usher.ingressHook" . | nindent 4 }}
+    {{- include "usher.ingressHook" (dict "root" .) | nindent 4 }}
     {{- $mutate | nindent 4 }}
   {{- with include "usher.operatorRules" (dict "root" . "key" "mutate" "operations" "CREATE, UPDATE") }}
   - name: owners.mutate.ingress-usher.io
@@ -66,7 +83,7 @@ metadata:
   {{- include "usher.hookMetadata" . | nindent 2 }}
 webhooks:
   - name: validate.ingress-usher.io
-    {{- include "usher.ingressHook" . | nindent 4 }}
+    {{- include "usher.ingressHook" (dict "root" . "status" true) | nindent 4 }}
     {{- $validate | nindent 4 }}
   - name: services.validate.ingress-usher.io
     failurePolicy: Ignore

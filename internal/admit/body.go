@@ -1,0 +1,56 @@
+package admit
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+)
+
+// maxBody holds the old and the new version of any object that etcd's client
+// sends, which is 2 MiB. As JSON a character such as "&" takes six bytes.
+const maxBody = 26 << 20
+
+// meteredBody charges the load for each byte as it arrives.
+type meteredBody struct {
+	io.Reader
+	load       *load
+	charged    int64
+	overloaded error
+}
+
+func (b *meteredBody) Read(into []byte) (int, error) {
+	count, err := b.Reader.Read(into)
+	before := b.charged
+	b.charged += int64(count)
+	if b.overloaded = b.load.resize(before, b.charged); b.overloaded != nil {
+		return count, b.overloaded
+	}
+	return count, err
+}
+
+func (b *meteredBody) release() { _ = b.load.resize(b.charged, 0) } // only growth can fail
+
+// read fills the buffer, which grows with what has come and not with what was announced.
+func (x *exchange) read(buffer *bytes.Buffer, body *meteredBody, deadline time.Time) *failure {
+	// Only a test's recorder has no deadlines. The server resets them for the next request.
+	_ = http.NewResponseController(x.out).SetReadDeadline(deadline)
+	buffer.Grow(minBuffer)
+	_, err := buffer.ReadFrom(body)
+	switch _, over := errors.AsType[*http.MaxBytesError](err); {
+	case err == nil:
+		return nil
+	case over:
+		return tooLarge()
+	case body.overloaded != nil:
+		return overloaded(body.overloaded)
+	default:
+		return badRequest(http.StatusBadRequest, fmt.Errorf("the body did not arrive whole: %w", err))
+	}
+}
+
+func tooLarge() *failure {
+	return badRequest(http.StatusRequestEntityTooLarge, fmt.Errorf("the body is larger than the limit of %d MiB", maxBody>>20))
+}

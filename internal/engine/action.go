@@ -1,0 +1,154 @@
+package engine
+
+import (
+	"hash/maphash"
+	"time"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/policy"
+)
+
+// actions says what the policies make of the findings on one version of an object.
+type actions struct {
+	req   *Request
+	scope policy.Scope
+	// settings are those of the object's own class.
+	settings *policy.Settings
+	byClass  map[string]*policy.Settings
+
+	asked int
+	late  bool
+}
+
+func newActions(req *Request, scope policy.Scope, class string) actions {
+	return actions{req: req, scope: scope, settings: scope.For(class)}
+}
+
+// Action implements validate.Judge.
+func (a *actions) Action(found finding.Finding) v1alpha1.Action {
+	settings := a.settingsOf(found.Class)
+	switch action := settings.Action(found.Rule); {
+	case found.Mandatory:
+		return v1alpha1.ActionDeny
+	case settings.Exempts(a.req.User, a.req.Groups):
+		return v1alpha1.ActionIgnore
+	case found.Advisory && action == v1alpha1.ActionDeny:
+		return v1alpha1.ActionWarn
+	default:
+		return action
+	}
+}
+
+func (a *actions) settingsOf(class string) *policy.Settings {
+	if class == "" {
+		return a.settings
+	}
+	if a.byClass == nil {
+		a.byClass = map[string]*policy.Settings{}
+	}
+	if a.byClass[class] == nil {
+		a.byClass[class] = a.scope.For(class)
+	}
+	return a.byClass[class]
+}
+
+// Done implements validate.Judge. It reads the clock only now and then, as rules ask for every path.
+func (a *actions) Done() bool {
+	if a.asked++; a.asked%64 == 0 && !a.late && !a.req.Deadline.IsZero() {
+		a.late = time.Now().After(a.req.Deadline)
+	}
+	return a.late
+}
+
+// judge gives each finding on the new object its final action.
+type judge struct {
+	actions
+	// policiesUnknown is set when a policy that could not be read may allow the write.
+	policiesUnknown bool
+	// checkOld is nil on CREATE. It is called for the first denial, and its result kept in old.
+	checkOld func() *oldProblems
+	old      *oldProblems
+
+	verdict           Verdict
+	denials, warnings int
+}
+
+// Done implements validate.Judge.
+func (j *judge) Done() bool { return j.verdict.Unfinished || j.actions.Done() }
+
+// Report implements validate.Judge.
+func (j *judge) Report(found finding.Finding) {
+	if found.Action = j.Action(found); found.Action == v1alpha1.ActionDeny {
+		if note, excused := j.excuse(found); excused {
+			found.Action, found.Message = v1alpha1.ActionWarn, found.Message+note
+		}
+	}
+	limit := j.req.MaxFindings
+	switch found.Action {
+	case v1alpha1.ActionIgnore:
+		return
+	case v1alpha1.ActionDeny:
+		if j.denials++; limit > 0 && j.denials > limit {
+			j.verdict.Unfinished = true
+			return
+		}
+	default:
+		if j.warnings++; limit > 0 && j.warnings > limit {
+			j.verdict.OmittedWarnings++
+			return
+		}
+	}
+	j.verdict.Findings = append(j.verdict.Findings, found)
+}
+
+// excuse reports whether a denial only warns in this write, with a note for its message.
+func (j *judge) excuse(found finding.Finding) (note string, excused bool) {
+	switch firm := found.Rule.Guard || found.Mandatory; {
+	case !firm && (found.ByOperator || j.policiesUnknown):
+		// An operator cannot act on a refusal; the mistake is refused in its resource.
+		return "", true
+	case j.isOld(found):
+		return " (already so before this change)", true
+	case found.Relational && j.req.DryRun && j.settings.ServerDryRun != v1alpha1.DryRunDeny:
+		return " (dry run: a real apply would be refused, unless it is preceded by the objects that resolve this)", true
+	default:
+		return "", false
+	}
+}
+
+// isOld lets an update keep the problems that the object already had, so that a
+// broken object can always be repaired, relabelled or rolled back.
+func (j *judge) isOld(found finding.Finding) bool {
+	if j.checkOld == nil || found.Grown {
+		return false
+	}
+	if j.old == nil {
+		j.old = j.checkOld()
+	}
+	return j.old.known[j.old.hash(found)]
+}
+
+// oldProblems notes what the policies deny in the old object. It makes no
+// difference that an operator wrote it: the garbage collector's orphaning
+// update ends that, and must pass.
+type oldProblems struct {
+	actions
+	seed  maphash.Seed
+	known map[uint64]bool
+}
+
+func newOldProblems(old actions) *oldProblems {
+	return &oldProblems{actions: old, seed: maphash.MakeSeed(), known: map[uint64]bool{}}
+}
+
+func (o *oldProblems) hash(found finding.Finding) uint64 {
+	return maphash.Comparable(o.seed, [2]string{found.Rule.ID, found.Key})
+}
+
+// Report implements validate.Judge.
+func (o *oldProblems) Report(found finding.Finding) {
+	if o.Action(found) == v1alpha1.ActionDeny {
+		o.known[o.hash(found)] = true
+	}
+}

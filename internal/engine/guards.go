@@ -1,0 +1,36 @@
+package engine
+
+import (
+	"slices"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/policy"
+	"ingress-usher.io/usher/internal/validate"
+)
+
+// guardsAreSettled reports whether the guards' part of a verdict stands although
+// the namespace's labels are not known, and so which policies select it.
+func guardsAreSettled(lookup kube.Lookup, verdict Verdict) bool {
+	policies, err := kube.List[*policy.Policy](lookup, policy.Kind, "")
+	if err != nil {
+		return false
+	}
+	guards := slices.DeleteFunc(validate.Rules(), func(rule *finding.Rule) bool { return !rule.Guard })
+	sets := func(p *policy.Policy, actions ...v1alpha1.Action) bool {
+		return slices.ContainsFunc(guards, func(rule *finding.Rule) bool { return slices.Contains(actions, p.Spec.Rules[rule.ID]) })
+	}
+	switchesOn := func(p *policy.Policy) bool { return p.Spec.AllowedHosts != nil || sets(p, v1alpha1.ActionDeny) }
+	if !slices.ContainsFunc(policies, switchesOn) {
+		return true
+	}
+	denied := slices.ContainsFunc(verdict.Findings, func(f finding.Finding) bool { return f.Rule.Guard && isDenial(f) })
+	return !slices.ContainsFunc(policies, func(p *policy.Policy) bool {
+		spec := &p.Spec
+		either := switchesOn(p) || spec.Exempt != nil || spec.Controller != nil
+		tightens := spec.Enforcement == v1alpha1.EnforcementEnforce
+		loosens := spec.Enforcement == v1alpha1.EnforcementWarn || sets(p, v1alpha1.ActionWarn, v1alpha1.ActionIgnore)
+		return p.SelectsByLabel() && (either || tightens && !denied || loosens && denied)
+	})
+}

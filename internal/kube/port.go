@@ -1,0 +1,132 @@
+package kube
+
+import (
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"ingress-usher.io/usher/internal/finding"
+)
+
+// Port is a port of a Service.
+type Port struct {
+	Name     string             `json:"name"`
+	Number   int32              `json:"port"`
+	Protocol corev1.Protocol    `json:"protocol"`
+	Target   intstr.IntOrString `json:"targetPort"`
+}
+
+// BackendPort is a port as an Ingress names it.
+type BackendPort = networkingv1.ServiceBackendPort
+
+// IsTCP reports whether the port can carry HTTP.
+func (p Port) IsTCP() bool { return p.Protocol == "" || p.Protocol == corev1.ProtocolTCP }
+
+// HasPort reports whether a backend port is among the TCP ports, by name or by number.
+func HasPort(ports []Port, port BackendPort) bool {
+	return slices.ContainsFunc(ports, func(p Port) bool {
+		if port.Name != "" {
+			return p.IsTCP() && p.Name == port.Name
+		}
+		return p.IsTCP() && p.Number == port.Number
+	})
+}
+
+// PortSet answers for many backends what Service.Serves does for one, each in
+// constant time. The zero value serves nothing.
+type PortSet struct {
+	// AnyNumber and AnyName widen the set to the ports that are not listed.
+	AnyNumber, AnyName bool
+	// TCP lists the ports that can carry HTTP, each number once.
+	TCP []Port
+
+	named, targets map[BackendPort]Port
+}
+
+// Add puts ports into the set. Of two with one name or number, the first that is TCP counts.
+func (s *PortSet) Add(ports []Port) {
+	if s.named == nil {
+		s.named, s.targets = make(map[BackendPort]Port, 2*len(ports)), make(map[BackendPort]Port, len(ports))
+	}
+	put := func(into map[BackendPort]Port, key BackendPort, port Port) {
+		if earlier, known := into[key]; key != (BackendPort{}) && (!known || !earlier.IsTCP()) {
+			into[key] = port
+		}
+	}
+	for _, port := range ports {
+		if earlier, known := s.named[BackendPort{Number: port.Number}]; port.IsTCP() && (!known || !earlier.IsTCP()) {
+			s.TCP = append(s.TCP, port)
+			put(s.targets, PortOf(port.Target), port)
+		}
+		put(s.named, BackendPort{Number: port.Number}, port)
+		put(s.named, BackendPort{Name: port.Name}, port)
+	}
+}
+
+// Find returns the listed port that a backend names, whatever its protocol.
+func (s *PortSet) Find(port BackendPort) (Port, bool) {
+	if port.Name != "" {
+		port.Number = 0
+	}
+	found, listed := s.named[port]
+	return found, listed
+}
+
+// FindTarget returns the TCP port whose targetPort a backend names.
+func (s *PortSet) FindTarget(port BackendPort) (Port, bool) {
+	found, listed := s.targets[port]
+	return found, listed
+}
+
+// Serves reports whether a backend port reaches the Service.
+func (s *PortSet) Serves(port BackendPort) bool {
+	found, listed := s.Find(port)
+	return listed && found.IsTCP() || port.Name == "" && s.AnyNumber || port.Name != "" && s.AnyName
+}
+
+// String renders "80 (http)", or "80" for an unnamed port.
+func (p Port) String() string {
+	if p.Name == "" {
+		return strconv.Itoa(int(p.Number))
+	}
+	return strconv.Itoa(int(p.Number)) + " (" + p.Name + ")"
+}
+
+// PortOf converts a number-or-name to a backend port.
+func PortOf(value intstr.IntOrString) BackendPort {
+	if value.Type == intstr.String {
+		return BackendPort{Name: value.StrVal}
+	}
+	return BackendPort{Number: value.IntVal}
+}
+
+// ParsePort reads text as a port number if it is one, else as a port name.
+func ParsePort(text string) BackendPort {
+	if number, err := strconv.ParseInt(text, 10, 32); err == nil {
+		return BackendPort{Number: int32(number)}
+	}
+	return BackendPort{Name: text}
+}
+
+// PortText renders a backend port: 80, or "http" in quotes.
+func PortText(port BackendPort) string {
+	if port.Name != "" {
+		return finding.Quote(port.Name)
+	}
+	return strconv.Itoa(int(port.Number))
+}
+
+// PortAdvice is the fix for a port that is not among ports.
+func PortAdvice(ports []Port) string {
+	switch len(ports) {
+	case 0:
+		return "it has no TCP port, so add one"
+	case 1:
+		return "use " + ports[0].String()
+	default:
+		return "use one of " + finding.ListOf(ports, Port.String)
+	}
+}

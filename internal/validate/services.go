@@ -1,0 +1,74 @@
+package validate
+
+import (
+	"cmp"
+
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/owner"
+)
+
+// serviceView is one lookup's Services in a namespace, existing and declared.
+// It indexes each one's ports once, however many backends name it.
+type serviceView struct {
+	lookup    kube.Lookup
+	operators owner.Set
+	namespace string
+
+	known       map[string]*knownService
+	declared    map[string][]owner.Declaration
+	declaredErr error
+}
+
+// knownService is all that a view knows of one name.
+type knownService struct {
+	name     string
+	exists   bool
+	existing *kube.PortSet
+	err      error
+
+	// These are filled by declare. all holds the existing and the declared ports,
+	// and applied those of the resources that are in the cluster.
+	declarations []owner.Declaration
+	all, applied *kube.PortSet
+	service      *kube.Service
+}
+
+// nothing serves no port.
+var nothing = &kube.PortSet{}
+
+func (c *ingressCheck) serviceView(lookup kube.Lookup) *serviceView {
+	return &serviceView{lookup: lookup, operators: c.Operators, namespace: c.route.Namespace, known: map[string]*knownService{}}
+}
+
+func (v *serviceView) service(name string) *knownService {
+	if known := v.known[name]; known != nil {
+		return known
+	}
+	service, err := kube.Get[*kube.Service](v.lookup, kube.Services, v.namespace, name)
+	known := &knownService{name: name, exists: service != nil, existing: nothing, err: err, service: service}
+	if known.exists {
+		known.existing, v.known[name] = service.PortSet(), known
+	}
+	return known
+}
+
+// declare adds what the operators' resources say of a Service.
+func (v *serviceView) declare(known *knownService) {
+	if known.all != nil {
+		return
+	}
+	if v.declared == nil {
+		resources, err := v.operators.Resources(v.lookup, v.namespace)
+		v.declared, v.declaredErr = resources.Declarations(), err
+	}
+	known.declarations, known.err = v.declared[known.name], cmp.Or(known.err, v.declaredErr)
+	if known.all, known.applied = known.existing, nothing; len(known.declarations) == 0 {
+		return
+	}
+	known.all, known.applied, v.known[known.name] = known.service.PortSet(), &kube.PortSet{}, known
+	for _, declaration := range known.declarations {
+		if declaration.AddTo(known.all); !declaration.By.Unapplied {
+			declaration.AddTo(known.applied)
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"ingress-usher.io/usher/test/driver"
+	"ingress-usher.io/usher/test/fixture"
+)
+
+// None of these is parallel: each loads the machine.
+
+func TestSimultaneousCreatesAreAllDecided(t *testing.T) {
+	ns := cluster.NewNamespace(t, "")
+	var running sync.WaitGroup
+	for i := range 220 {
+		running.Go(func() {
+			// A tenth is correct, with a Service too new for the cache. Half of the others share their mistake.
+			service, correct := fmt.Sprint("web-", i*(i%2)), i%11 == 1
+			if correct {
+				service = fmt.Sprint("new-", i)
+				if err := ns.Put(ns.Object(`{service: %s}`, service)); err != nil {
+					t.Error(err)
+				}
+			}
+			err := ns.Put(ns.Object(`{ingress: web-%d, routes: [$NS.test/%[1]d %s:80]}`, i, service))
+			if refused := apierrors.IsForbidden(err); correct && err != nil || !correct && !refused {
+				t.Errorf("Service %s: got %v", service, err)
+			}
+		})
+	}
+	running.Wait()
+}
+
+// protobufClient sends what JSON would take past the API server's own limit, and keeps the warnings.
+type protobufClient struct {
+	kubernetes.Interface
+	warnings []string
+}
+
+func (c *protobufClient) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
+	c.warnings = append(c.warnings, text)
+}
+
+func newProtobufClient(t *testing.T) *protobufClient {
+	t.Helper()
+	client, config := &protobufClient{}, rest.CopyConfig(cluster.Config)
+	config.ContentType, config.WarningHandlerWithContext = runtime.ContentTypeProtobuf, client
+	var err error
+	client.Interface, err = kubernetes.NewForConfig(config)
+	driver.Must(t, err)
+	return client
+}
+
+func TestAnIngressThatCouldBeCreatedCanBeUpdated(t *testing.T) {
+	ns := cluster.NewNamespace(t, "")
+	api := newProtobufClient(t).NetworkingV1().Ingresses(ns.Name)
+	var web networkingv1.Ingress
+	driver.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(ns.Object(`{ingress: web, routes: [$NS.test/ assets]}`).Object, &web))
+	web.Spec.Rules[0].HTTP.Paths[0].Path += strings.Repeat("&", 650_000)
+	_, err := api.Create(t.Context(), &web, metav1.CreateOptions{})
+	driver.Must(t, err)
+	defer ns.Delete(ns.Object(`{ingress: web}`))
+	_, err = api.Patch(t.Context(), "web", types.StrategicMergePatchType, []byte(`{"metadata": {"labels": {"a": "b"}}}`), metav1.PatchOptions{})
+	driver.Must(t, err)
+}
+
+func TestAdditionsThatPassEtcdsLimitAreNamed(t *testing.T) {
+	const policy = `{tls: {secretName: shared}, onUpdate: Sync}`
+	ns, client := cluster.NewNamespace(t, policy), newProtobufClient(t)
+	api := client.NetworkingV1().Ingresses(ns.Name)
+	web := &networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Name: "web"}}
+	for i := range 4000 {
+		web.Spec.Rules = append(web.Spec.Rules, networkingv1.IngressRule{Host: fmt.Sprintf("%s%d.test", strings.Repeat("a.", 110), i)})
+	}
+	if _, err := api.Create(t.Context(), web, metav1.CreateOptions{}); err == nil || !strings.Contains(fmt.Sprint(client.warnings), "Usher's additions take this Ingress from") {
+		t.Fatalf("got %v with the warnings %q", err, client.warnings)
+	}
+
+	// Stored before the policy asked for TLS, it stays editable.
+	ns.SetPolicy(`{}`)
+	_, err := api.Create(t.Context(), web, metav1.CreateOptions{})
+	driver.Must(t, err)
+	defer ns.Delete(fixture.Manifest(ns.Name, `{ingress: web}`))
+	ns.SetPolicy(policy)
+	_, err = api.Patch(t.Context(), "web", types.StrategicMergePatchType, []byte(`{"metadata": {"labels": {"a": "b"}}}`), metav1.PatchOptions{})
+	if err != nil || !strings.Contains(fmt.Sprint(client.warnings), "left out today's defaults") {
+		t.Errorf("got %v with the warnings %q", err, client.warnings)
+	}
+}
