@@ -74,7 +74,7 @@ func (m *mutation) givesUpLastApplied() bool {
 // annotation. "kubectl apply --server-side" takes over all fields of that owner,
 // and removes those that its manifest lacks.
 func (m *mutation) giveLastAppliedTo(owner string) {
-	for i := range m.ingress.ManagedFields {
+	for i := range slices.Backward(m.ingress.ManagedFields) {
 		manager := &m.ingress.ManagedFields[i]
 		wanted := owner != "" && manager.Manager == owner && manager.Operation == "Update" && manager.Subresource == ""
 		if wanted == owns(manager, lastAppliedField...) {
@@ -82,21 +82,28 @@ func (m *mutation) giveLastAppliedTo(owner string) {
 		}
 		if fields := fieldsOf(manager); fields != nil {
 			fields.set(lastAppliedField, wanted)
-			m.ownership.replace("/metadata/managedFields/"+strconv.Itoa(i)+"/fieldsV1", fields)
+			at := "/metadata/managedFields/" + strconv.Itoa(i)
+			m.ownership.replace(at+"/fieldsV1", fields)
+			m.ownership.removeIf(len(fields) == 0, at)
 		}
 	}
 }
 
-// set adds or removes a path, together with the steps that lead only to it.
+// set adds or removes a path. It leaves the set as the API server would write it,
+// or the next write would differ from this one.
 func (s fieldSet) set(path []string, owned bool) {
 	key := "f:" + path[0]
 	if s[key] == nil {
 		s[key] = fieldSet{}
+	} else if len(s[key]) == 0 && len(path) > 1 {
+		s[key]["."] = fieldSet{}
 	}
 	if len(path) > 1 {
 		s[key].set(path[1:], owned)
 	}
 	if !owned && len(s[key]) == 0 {
 		delete(s, key)
+	} else if len(s[key]) == 1 {
+		delete(s[key], ".")
 	}
 }

@@ -59,7 +59,7 @@ func TestAClassThatOnlyWarnsIsNoWayIn(t *testing.T) {
 		n.Expect(n.patch(`{"spec": {"ingressClassName": "nginx"}}`), "Deny "+firstHost)
 		n.Expect(n.patch(`{"spec": {"ingressClassName": null}}`), "Deny "+firstHost)
 		n.Expect(n.patch(`{"metadata": {"annotations": {"kubernetes.io/ingress.class": "nginx"}}}`), "Deny "+firstHost)
-		n.Expect(n.patch(`{"spec": {"ingressClassName": "nginx", "rules": [{"host": "a.own.test"}]}}`))
+		n.Expect(n.patch(`{"spec": {"ingressClassName": "nginx", "rules": [{"host": "a.$NS.own.test"}]}}`))
 	}
 }
 
@@ -73,8 +73,8 @@ func TestAnOldClaimStaysEditableButCannotGrow(t *testing.T) {
 	const newAlias = "Deny host-not-allowed " + aliasField
 
 	n.Expect(n.write(replace, web, "nginx", "bank.$NS.test/a x, bank.$NS.test/login x", "mail.$NS.test"), oldAlias, "Deny "+firstHost)
-	n.Expect(n.write(replace, web, "nginx", "mail.$NS.test/ x", "a.own.test"), "Deny "+firstHost)
-	n.Expect(n.write(replace, web, "nginx", "a.own.test", "bank.$NS.test"), newAlias)
+	n.Expect(n.write(replace, web, "nginx", "mail.$NS.test/ x", "a.$NS.own.test"), "Deny "+firstHost)
+	n.Expect(n.write(replace, web, "nginx", "a.$NS.own.test", "bank.$NS.test"), newAlias)
 	n.Expect(n.write(replace, web, "public", "bank.$NS.test/a x", "mail.$NS.test"), newAlias, "Deny "+firstHost)
 	n.Expect(n.patch(`{"spec": {"tls": [{"hosts": ["mail.$NS.test", "bank.$NS.test"]}]}}`), newAlias, oldHost)
 
@@ -85,12 +85,12 @@ func TestAnOldClaimStaysEditableButCannotGrow(t *testing.T) {
 func TestAStatusWriteCannotClaimAHost(t *testing.T) {
 	t.Parallel()
 	n := newTenant(t, `allowedHosts: ["*.own.test"]`)
-	n.Expect(n.write("create", `{ingress: web, routes: [a.own.test]}`))
+	n.Expect(n.write("create", `{ingress: web, routes: [a.$NS.own.test]}`))
 	for _, key := range []string{alias, "ingress.kubernetes.io/server-alias"} {
-		n.Expect(n.patch(fmt.Sprintf(`{"metadata": {"annotations": {%q: "bank.test"}}}`, key), "--subresource", "status"),
+		n.Expect(n.patch(fmt.Sprintf(`{"metadata": {"annotations": {%q: "bank.$NS.test"}}}`, key), "--subresource", "status"),
 			"Deny host-not-allowed metadata.annotations["+key+"]: ")
 	}
-	n.Expect(n.patch(`{"metadata": {"annotations": {"`+alias+`": "b.own.test"}}}`, "--subresource", "status"))
+	n.Expect(n.patch(`{"metadata": {"annotations": {"`+alias+`": "b.$NS.own.test"}}}`, "--subresource", "status"))
 }
 
 // Not parallel: it stops the webhook.

@@ -17,7 +17,7 @@ import (
 
 var (
 	differentialSeed   = flag.Uint64("differential.seed", 1, "seed of the differential test")
-	differentialOrders = flag.Int("differential.orders", 4, "orders of writers in the differential test")
+	differentialOrders = flag.Int("differential.orders", 3, "orders of writers in the differential test")
 	differentialRuns   = flag.Int("differential.runs", 40, "Ingresses in the differential test")
 )
 

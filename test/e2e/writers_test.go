@@ -63,8 +63,8 @@ var writers = map[string]func(*batch, step) testbed.Result{
 		driver.Must(b.t, b.touch(s).Err())
 		return b.write(b.earlier, "replace")
 	},
-	"apply an old export": func(b *batch, _ step) testbed.Result { return b.write(b.earlier, "apply", "--openapi-patch=false") },
-	"helm upgrade":        (*batch).upgrade,
+	"apply an export": func(b *batch, _ step) testbed.Result { return b.write(b.export(), "apply", "--openapi-patch=false") },
+	"helm upgrade":    (*batch).upgrade,
 	"helm rollback": func(b *batch, s step) testbed.Result {
 		if result := b.upgrade(s); result.ExitCode != 0 {
 			return result
