@@ -22,15 +22,31 @@ linters:
   settings:
     depguard:
       rules:
-        pure-engine:
-          files: ["**/internal/mutate/**", "**/internal/validate/**"]
+        core:
+          files:
+            - "**/internal/{controller,engine,finding,kube,mutate,operator,policy,route,validate,version}/**"
+            - "**/internal/lookup/*.go"
+            - "**/internal/lookup/store/**"
+            - "!$test"
           deny:
-            - pkg: net/http
-              desc: the engine also runs on files
-            - pkg: k8s.io/client-go
-              desc: the engine reads only through its lookup interface
-            - pkg: github.com/spf13/cobra
-              desc: the engine also runs in the webhook
+            - {pkg: net/http, desc: the core also runs on files}
+            - {pkg: k8s.io/client-go, desc: the core reads only through lookup.Lookup}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: the core reads only through lookup.Lookup}
+            - {pkg: ingress-usher.io/usher/internal/lookup/cluster, desc: the core reads only through lookup.Lookup}
+            - {pkg: ingress-usher.io/usher/internal/lookup/files, desc: the core reads only through lookup.Lookup}
+            - {pkg: ingress-usher.io/usher/internal/webhook, desc: the core also runs in the CLI}
+            - {pkg: ingress-usher.io/usher/internal/cli, desc: the core also runs in the webhook}
+            - {pkg: github.com/spf13/cobra, desc: the core also runs in the webhook}
+        webhook:
+          files: ["**/cmd/webhook/**", "**/internal/webhook/**", "**/internal/lookup/cluster/**", "!$test"]
+          deny:
+            - {pkg: ingress-usher.io/usher/internal/cli, desc: the webhook links nothing of the CLI's}
+            - {pkg: ingress-usher.io/usher/internal/lookup/files, desc: the webhook links nothing of the CLI's}
+            - {pkg: github.com/spf13/cobra, desc: the webhook links nothing of the CLI's}
+        cli:
+          files: ["**/cmd/usher/**", "**/internal/cli/**", "**/internal/lookup/files/**", "!$test"]
+          deny:
+            - {pkg: ingress-usher.io/usher/internal/webhook, desc: the CLI reaches the rules through the engine}
   exclusions:
     presets: [std-error-handling]
 

@@ -12,7 +12,7 @@ LDFLAGS  = -s -w -X $(STAMP).version=$(VERSION) -X $(STAMP).commit=$(COMMIT)
 export CGO_ENABLED := 0
 GO_TEST := $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test)
 
-.PHONY: help build generate verify test lint demo up image image-check fuzz bench bench-growth
+.PHONY: help build generate verify test test-oldest lint demo up image image-check fuzz bench bench-growth
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' Makefile
@@ -31,6 +31,9 @@ verify: ## Fail if a generated file is out of date
 test: ## Run the unit and end-to-end tests; RACE=1 adds the race detector
 	$(GO_TEST) -timeout 15m $$(go list ./... | grep -v /usher/test/)
 	$(GO_TEST) -timeout 40m -count=1 -p 1 ./test/...
+
+test-oldest: ## Run the fixtures and the guards on the oldest Kubernetes that Usher supports
+	K8S_VERSION=1.30.3 go test -count=1 -run 'FixturesOnTheAPIServer|Status|Finalizer' ./test/e2e
 
 lint: ## Run go vet and golangci-lint on every module
 	@set -e; lint=$$(hack/tool.sh golangci-lint); for module in $(MODULES); do \
@@ -58,4 +61,4 @@ bench: ## Run the benchmark, with BENCH_FLAGS
 	go run ./test/bench $(BENCH_FLAGS)
 
 bench-growth: ## Fail if ten times the entries in a list of an Ingress cost over fifteen times the CPU
-	go test -run NONE -bench Growth -benchtime 7x ./internal/admit
+	go test -run NONE -bench Growth -benchtime 7x ./internal/webhook/admit

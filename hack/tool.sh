@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
 # Prints the path of a development tool, after installing it into .tools/ if need be.
+# K8S_VERSION chooses the version of the control plane and kubectl.
 # Usage: hack/tool.sh NAME. Exit status 3 means that this machine has no source for it.
 set -euo pipefail
 
 name=${1:?usage: hack/tool.sh NAME}
 root=$(cd "$(dirname "$0")/.." && pwd)
 tools=$root/.tools
+kubernetes=${K8S_VERSION:-1.34.3}
 
 found() {
 	if [[ -x $1 ]]; then
@@ -61,8 +63,9 @@ setup_envtest() {
 control_plane() {
 	from_assets
 	from_conda "$@"
-	install_once envtest-1.34.1 setup_envtest 1.34.1 || true
-	found "$tools/envtest-1.34.1/bin/$name"
+	local minor=${kubernetes%.*}
+	install_once "envtest-$minor" setup_envtest "$minor.x" || true
+	found "$tools/envtest-$minor/bin/$name"
 	unavailable "install micromamba, or set KUBEBUILDER_ASSETS to a folder with etcd, kube-apiserver, kubectl and kube-controller-manager"
 }
 
@@ -79,11 +82,11 @@ conda_or_path() {
 
 case $name in
 etcd) control_plane etcd 3.4.16 ;;
-kube-apiserver) control_plane kubernetes-server 1.34.3 ;;
-kubectl) control_plane kubernetes-client 1.34.3 ;;
+kube-apiserver) control_plane kubernetes-server "$kubernetes" ;;
+kubectl) control_plane kubernetes-client "$kubernetes" ;;
 kube-controller-manager)
 	from_assets
-	from_conda kubernetes-server 1.34.3
+	from_conda kubernetes-server "$kubernetes"
 	unavailable "install micromamba, or put it into KUBEBUILDER_ASSETS"
 	;;
 helm) conda_or_path kubernetes-helm 4.2.0 ;;

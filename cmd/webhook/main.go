@@ -15,8 +15,8 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	ctrlzap "sigs.k8s.io/controller-runtime/pkg/log/zap"
 
-	"ingress-usher.io/usher/internal/server"
 	"ingress-usher.io/usher/internal/version"
+	"ingress-usher.io/usher/internal/webhook/server"
 )
 
 func main() {

@@ -3,9 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"ingress-usher.io/usher/internal/check"
+	"ingress-usher.io/usher/internal/cli/check"
+	"ingress-usher.io/usher/internal/cli/report"
 	"ingress-usher.io/usher/internal/kube"
-	"ingress-usher.io/usher/internal/report"
 )
 
 func auditCommand(outcome *report.Outcome) *cobra.Command {
@@ -31,7 +31,7 @@ Exit codes: 0 all would be admitted, 1 some would be refused, 2 could not tell.`
 			}
 			status := &progress{out: command.ErrOrStderr(), enabled: isTerminal(command.ErrOrStderr())}
 			options.Cluster.Wide = in.namespace == ""
-			options.Cluster.Progress = func(kind *kube.Kind, count int) { status.showf("Reading %s: %d", kind.Plural, count) }
+			options.Cluster.Progress = func(kind *kube.Type, count int) { status.showf("Reading %s: %d", kind.Plural, count) }
 			run := check.Audit(options, func(done, total int) { status.showf("Checking: %d of %d", done, total) })
 			status.clear()
 			run.Report.WarningsAsErrors = out.warningsAsErrors

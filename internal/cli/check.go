@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"ingress-usher.io/usher/internal/report"
+	"ingress-usher.io/usher/internal/cli/report"
 )
 
 func checkCommand(outcome *report.Outcome) *cobra.Command {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ingress-usher.io/usher/internal/cli/report"
 	"ingress-usher.io/usher/internal/finding"
-	"ingress-usher.io/usher/internal/report"
 	"ingress-usher.io/usher/internal/version"
 )
 

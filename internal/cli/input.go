@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ingress-usher.io/usher/internal/bundle"
-	"ingress-usher.io/usher/internal/check"
-	"ingress-usher.io/usher/internal/cluster"
+	"ingress-usher.io/usher/internal/cli/check"
+	"ingress-usher.io/usher/internal/cli/manifest"
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
-	"ingress-usher.io/usher/internal/manifest"
-	"ingress-usher.io/usher/internal/owner"
+	"ingress-usher.io/usher/internal/lookup/cluster"
+	"ingress-usher.io/usher/internal/lookup/files"
+	"ingress-usher.io/usher/internal/operator"
 	"ingress-usher.io/usher/internal/policy"
 )
 
@@ -84,7 +84,7 @@ func (in *input) checkFiles(command *cobra.Command, paths []string) (*check.Run,
 }
 
 func (in *input) options(command *cobra.Command) (check.Options, error) {
-	options := check.Options{Engine: engine.New(owner.All()), Namespace: in.namespace, SkipNamespaces: in.skipNamespaces}
+	options := check.Options{Engine: engine.New(operator.All()), Namespace: in.namespace, SkipNamespaces: in.skipNamespaces}
 	if in.namespace != "" && !kube.IsName(in.namespace) {
 		return options, fmt.Errorf("--namespace %s is not a namespace name; use lowercase letters, digits and -", finding.Quote(in.namespace))
 	}
@@ -106,6 +106,6 @@ func (in *input) options(command *cobra.Command) (check.Options, error) {
 	if err != nil {
 		return options, err
 	}
-	options.Cluster = bundle.NewCluster(command.Context(), client)
+	options.Cluster = files.NewCluster(command.Context(), client, options.Engine.Types())
 	return options, nil
 }

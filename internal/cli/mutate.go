@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"ingress-usher.io/usher/internal/check"
-	"ingress-usher.io/usher/internal/report"
+	"ingress-usher.io/usher/internal/cli/check"
+	"ingress-usher.io/usher/internal/cli/report"
 )
 
 func mutateCommand(outcome *report.Outcome) *cobra.Command {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"ingress-usher.io/usher/internal/report"
+	"ingress-usher.io/usher/internal/cli/report"
 )
 
 // output holds the flags that say how to report.

@@ -1,6 +1,9 @@
 package engine
 
+// This file alone decides what a finding leads to.
+
 import (
+	"cmp"
 	"hash/maphash"
 	"time"
 
@@ -28,15 +31,22 @@ func newActions(req *Request, scope policy.Scope, class string) actions {
 // Action implements validate.Judge.
 func (a *actions) Action(found finding.Finding) v1alpha1.Action {
 	settings := a.settingsOf(found.Class)
-	switch action := settings.Action(found.Rule); {
-	case found.Mandatory:
+	return ActionOf(found, settings, settings.Exempts(a.req.User, a.req.Groups))
+}
+
+// ActionOf returns what a finding leads to on a new object that a user writes for real.
+func ActionOf(found finding.Finding, settings *policy.Settings, exempt bool) v1alpha1.Action {
+	switch action := cmp.Or(settings.Rules[found.Rule.ID], found.Rule.Default); {
+	case found.Outlook == finding.Fatal:
 		return v1alpha1.ActionDeny
-	case settings.Exempts(a.req.User, a.req.Groups):
+	case exempt:
 		return v1alpha1.ActionIgnore
-	case found.Advisory && action == v1alpha1.ActionDeny:
+	case action != v1alpha1.ActionDeny:
+		return action
+	case found.Outlook == finding.Uncertain || found.Rule.Role == finding.Notice || settings.Enforcement == v1alpha1.EnforcementWarn:
 		return v1alpha1.ActionWarn
 	default:
-		return action
+		return v1alpha1.ActionDeny
 	}
 }
 
@@ -64,6 +74,8 @@ func (a *actions) Done() bool {
 // judge gives each finding on the new object its final action.
 type judge struct {
 	actions
+	// byOperator is set when an operator wrote the object.
+	byOperator bool
 	// policiesUnknown is set when a policy that could not be read may allow the write.
 	policiesUnknown bool
 	// checkOld is nil on CREATE. It is called for the first denial, and its result kept in old.
@@ -104,8 +116,8 @@ func (j *judge) Report(found finding.Finding) {
 
 // excuse reports whether a denial only warns in this write, with a note for its message.
 func (j *judge) excuse(found finding.Finding) (note string, excused bool) {
-	switch firm := found.Rule.Guard || found.Mandatory; {
-	case !firm && (found.ByOperator || j.policiesUnknown):
+	switch firm := found.Rule.Role == finding.Guard || found.Outlook == finding.Fatal; {
+	case !firm && (j.byOperator || j.policiesUnknown):
 		// An operator cannot act on a refusal; the mistake is refused in its resource.
 		return "", true
 	case j.isOld(found):

@@ -4,12 +4,14 @@ package engine
 
 import (
 	"errors"
-	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/mutate"
-	"ingress-usher.io/usher/internal/owner"
+	"ingress-usher.io/usher/internal/operator"
 	"ingress-usher.io/usher/internal/policy"
 )
 
@@ -31,7 +33,7 @@ var ErrDeadline = errors.New("the checks did not finish before the request timed
 
 // Request is one write.
 type Request struct {
-	Kind         *kube.Kind
+	Kind         kube.Kind
 	Operation    Operation
 	Namespace    string
 	Name         string
@@ -44,47 +46,55 @@ type Request struct {
 	// MaxFindings bounds the denials and the warnings of a verdict, unless it is zero.
 	MaxFindings int
 
-	// Ingress and OldIngress hold the objects of an Ingress write.
-	Ingress, OldIngress *kube.Ingress
-	// Object and OldObject hold those of any other kind, as JSON.
-	Object, OldObject []byte
+	// Object is nil on DELETE, and Old on CREATE. Both come from the kind's Handler.New.
+	Object, Old kube.Object
 }
 
 // Engine is safe for concurrent use.
 type Engine struct {
-	operators owner.Set
-	kinds     []*kube.Kind
+	operators operator.Set
+
+	writing sync.Mutex
+	table   atomic.Pointer[table]
 }
 
 // New returns an engine that knows the given operators.
-func New(operators owner.Set) *Engine {
-	kinds := []*kube.Kind{
-		kube.Ingresses, kube.Services, kube.Namespaces, kube.IngressClasses, kube.Deployments,
-		kube.Issuers, kube.ClusterIssuers, policy.Kind,
+func New(operators operator.Set) *Engine {
+	e := &Engine{operators: operators}
+	e.table.Store(&table{changed: make(chan struct{})})
+	services, ingresses, policies := kube.ServiceType(operators.CompareService), ingressType(operators), policy.Type()
+	e.Add(ingresses, ingressHandler{operators})
+	e.Add(services, serviceHandler{documentHandler{services}})
+	for _, supporting := range kube.SupportingTypes() {
+		e.Add(supporting, nil)
 	}
-	return &Engine{operators: operators, kinds: append(kinds, operators.Kinds()...)}
+	e.Add(policies, policyHandler{documentHandler{policies}})
+	for _, resource := range operators.Types() {
+		e.Add(resource, resourceHandler{documentHandler{resource}, operators})
+	}
+	return e
 }
 
-// Kinds returns the kinds that a lookup may be asked for, CRDs aside. The slice is shared.
-func (e *Engine) Kinds() []*kube.Kind { return e.kinds }
-
-// Admits reports whether the engine has anything to say about writes to a kind.
-func (e *Engine) Admits(kind *kube.Kind) bool {
-	return slices.Contains([]*kube.Kind{kube.Ingresses, kube.Services, policy.Kind}, kind) || e.operators.Of(kind) != nil
+// handlerFor returns nil for a write that is admitted unchanged and unchecked.
+func (e *Engine) handlerFor(req *Request) (Handler, error) {
+	handler := e.Handler(req.Kind)
+	switch {
+	case req.Operation != Delete && req.Object == nil:
+		return nil, ErrNoObject
+	case handler == nil || req.Operation == Delete && req.Old == nil:
+		return nil, nil
+	case req.Old != nil && req.Old.Metadata().DeletionTimestamp != "" && handler.tidies(req):
+		return nil, nil
+	default:
+		return handler, nil
+	}
 }
 
 // Mutate returns the changes to a write. An error means that the object could not be read.
-func (e *Engine) Mutate(req *Request, lookup kube.Lookup) (mutate.Result, error) {
-	if skip, err := req.passes(); skip || err != nil || req.Operation == Delete {
-		return mutate.Result{Ingress: req.Ingress}, err
+func (e *Engine) Mutate(req *Request, view lookup.Lookup) (mutate.Result, error) {
+	handler, err := e.handlerFor(req)
+	if handler == nil || req.Operation == Delete {
+		return mutate.Result{Object: req.Object}, err
 	}
-	if req.Kind == kube.Ingresses {
-		return mutate.Ingress(req.Ingress, req.OldIngress, req.FieldManager, e.operators, lookup), nil
-	}
-	operator := e.operators.Of(req.Kind)
-	if operator == nil || operator.Defaulter == nil {
-		return mutate.Result{}, nil
-	}
-	write := mutate.ResourceWrite{Kind: req.Kind, Object: req.Object, Old: req.OldObject, FieldManager: req.FieldManager}
-	return mutate.Resource(write, operator.Defaulter, lookup)
+	return handler.mutate(req, view)
 }

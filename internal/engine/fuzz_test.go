@@ -16,7 +16,8 @@ import (
 
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/kube"
-	"ingress-usher.io/usher/internal/owner"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/operator"
 	"ingress-usher.io/usher/test/fixture"
 )
 
@@ -47,16 +48,16 @@ func asTheAPIServerSends(text string) (*unstructured.Unstructured, *networkingv1
 
 // mutateChecked returns the patched object, after checking that the patch gives
 // the engine's own result and that a second pass finds nothing to do.
-func mutateChecked(t rapid.TB, lookup kube.Lookup, now, old *unstructured.Unstructured) *unstructured.Unstructured {
+func mutateChecked(t rapid.TB, view lookup.Lookup, now, old *unstructured.Unstructured) *unstructured.Unstructured {
 	t.Helper()
-	once, err := fixture.Mutated(lookup, now, old)
+	once, err := fixture.Mutated(view, now, old)
 	if err != nil {
 		t.Fatal(err)
 	}
 	req, _ := fixture.Request(now, old)
 	patched, _ := fixture.Request(once, old)
-	if result, _ := engine.New(owner.All()).Mutate(req, lookup); req.Ingress != nil {
-		want, got := result.Ingress, patched.Ingress
+	if result, _ := engine.New(operator.All()).Mutate(req, view); req.Kind == kube.Ingresses {
+		want, got := result.Object.(*kube.Ingress), patched.Object.(*kube.Ingress)
 		if !maps.Equal(got.Annotations, want.Annotations) || !maps.Equal(got.Labels, want.Labels) || !slices.Equal(got.Finalizers, want.Finalizers) ||
 			!equality.Semantic.DeepEqual(got.OwnerReferences, want.OwnerReferences) || !equality.Semantic.DeepEqual(got.Spec, want.Spec) {
 			t.Fatalf("the patch gives\n%+v\nand the engine\n%+v", *got, *want)
@@ -65,7 +66,7 @@ func mutateChecked(t rapid.TB, lookup kube.Lookup, now, old *unstructured.Unstru
 			t.Fatal("the engine changed its input")
 		}
 	}
-	if twice, err := fixture.Mutated(lookup, once, old); err != nil || fixture.Text(twice) != fixture.Text(once) {
+	if twice, err := fixture.Mutated(view, once, old); err != nil || fixture.Text(twice) != fixture.Text(once) {
 		t.Fatalf("mutating once gives\n%s\nand twice\n%s\n(%v)", fixture.JSON(once), fixture.JSON(twice), err)
 	}
 	return once
@@ -116,7 +117,7 @@ func FuzzIngress(f *testing.F) {
 }
 
 // checkBackendVerdict compares with a plain reading of the two Services in worlds.
-func checkBackendVerdict(t *testing.T, lookup kube.Lookup, sent *unstructured.Unstructured, ingress *networkingv1.Ingress) {
+func checkBackendVerdict(t *testing.T, view lookup.Lookup, sent *unstructured.Unstructured, ingress *networkingv1.Ingress) {
 	t.Helper()
 	text := string(fixture.JSON(sent))
 	if strings.Contains(text, "expected-services") || strings.Contains(text, "use-annotation") || strings.Contains(text, "cm-acme-http-solver-") {
@@ -139,7 +140,7 @@ func checkBackendVerdict(t *testing.T, lookup kube.Lookup, sent *unstructured.Un
 			want++
 		}
 	}
-	outcome, err := fixture.Admit(lookup, sent, nil)
+	outcome, err := fixture.Admit(view, sent, nil)
 	got := slices.DeleteFunc(outcome.Findings, func(line string) bool {
 		return !slices.Contains([]string{"[backend-service-missing]", "[backend-port-missing]", "[backend-target-port]"}, line[strings.LastIndex(line, "["):])
 	})
@@ -184,10 +185,10 @@ func FuzzAnnotation(f *testing.F) {
 
 // FuzzResource gives each operator's resource any spec. That is a verdict, never an error.
 func FuzzResource(f *testing.F) {
-	kinds := owner.All().Kinds()
+	kinds := operator.All().Types()
 	for _, c := range fixture.Cases() {
 		for _, source := range append(c.Given, c.Subject) {
-			if i := slices.IndexFunc(kinds, func(kind *kube.Kind) bool { return kind.Name == source.Kind }); i >= 0 {
+			if i := slices.IndexFunc(kinds, func(kind *kube.Type) bool { return kind.Name == source.Kind }); i >= 0 {
 				f.Add(uint8(i), strings.ReplaceAll(fixture.Text(source.Spec), "$NS", "shop"), i%2 == 0)
 			}
 		}

@@ -5,19 +5,19 @@ import (
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
-	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/policy"
 	"ingress-usher.io/usher/internal/validate"
 )
 
 // guardsAreSettled reports whether the guards' part of a verdict stands although
 // the namespace's labels are not known, and so which policies select it.
-func guardsAreSettled(lookup kube.Lookup, verdict Verdict) bool {
-	policies, err := kube.List[*policy.Policy](lookup, policy.Kind, "")
+func guardsAreSettled(view lookup.Lookup, verdict Verdict) bool {
+	policies, err := lookup.List[*policy.Policy](view, policy.Kind, "")
 	if err != nil {
 		return false
 	}
-	guards := slices.DeleteFunc(validate.Rules(), func(rule *finding.Rule) bool { return !rule.Guard })
+	guards := slices.DeleteFunc(validate.Rules(), func(rule *finding.Rule) bool { return rule.Role != finding.Guard })
 	sets := func(p *policy.Policy, actions ...v1alpha1.Action) bool {
 		return slices.ContainsFunc(guards, func(rule *finding.Rule) bool { return slices.Contains(actions, p.Spec.Rules[rule.ID]) })
 	}
@@ -25,7 +25,7 @@ func guardsAreSettled(lookup kube.Lookup, verdict Verdict) bool {
 	if !slices.ContainsFunc(policies, switchesOn) {
 		return true
 	}
-	denied := slices.ContainsFunc(verdict.Findings, func(f finding.Finding) bool { return f.Rule.Guard && isDenial(f) })
+	denied := slices.ContainsFunc(verdict.Findings, func(f finding.Finding) bool { return f.Rule.Role == finding.Guard && isDenial(f) })
 	return !slices.ContainsFunc(policies, func(p *policy.Policy) bool {
 		spec := &p.Spec
 		either := switchesOn(p) || spec.Exempt != nil || spec.Controller != nil

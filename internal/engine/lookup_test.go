@@ -10,6 +10,7 @@ import (
 
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/policy"
 	"ingress-usher.io/usher/test/fixture"
 )
@@ -28,39 +29,39 @@ func memory(texts ...string) fixture.Memory {
 
 // lagging is a cache that is behind the API server.
 type lagging struct {
-	kube.Lookup
-	live kube.Lookup
+	lookup.Lookup
+	live lookup.Lookup
 }
 
-func (l lagging) Live() kube.Lookup { return l.live }
+func (l lagging) Live() lookup.Lookup { return l.live }
 
-// failing cannot read one kind, or any when that is nil.
+// failing cannot read one kind, or any when that is zero.
 type failing struct {
-	kube.Lookup
-	kind *kube.Kind
+	lookup.Lookup
+	kind kube.Kind
 }
 
 var errTimeout = errors.New("timeout")
 
-func (f failing) Live() kube.Lookup { return f }
+func (f failing) Live() lookup.Lookup { return f }
 
-func (f failing) Get(kind *kube.Kind, namespace, name string) (kube.Item, error) {
-	if f.kind == nil || f.kind == kind {
+func (f failing) Get(kind kube.Kind, namespace, name string) (kube.Item, error) {
+	if f.kind == (kube.Kind{}) || f.kind == kind {
 		return nil, errTimeout
 	}
 	return f.Lookup.Get(kind, namespace, name)
 }
 
-func (f failing) List(kind *kube.Kind, namespace string) ([]kube.Item, error) {
-	if f.kind == nil || f.kind == kind {
+func (f failing) List(kind kube.Kind, namespace string) ([]kube.Item, error) {
+	if f.kind == (kube.Kind{}) || f.kind == kind {
 		return nil, errTimeout
 	}
 	return f.Lookup.List(kind, namespace)
 }
 
-func expect(t *testing.T, lookup kube.Lookup, now, old *unstructured.Unstructured, want ...string) *unstructured.Unstructured {
+func expect(t *testing.T, view lookup.Lookup, now, old *unstructured.Unstructured, want ...string) *unstructured.Unstructured {
 	t.Helper()
-	got, err := fixture.Admit(lookup, now, old)
+	got, err := fixture.Admit(view, now, old)
 	if err = errors.Join(err, fixture.Match(got.Findings, want...)); err != nil {
 		t.Fatal(err)
 	}
@@ -136,8 +137,8 @@ func TestOldProblemsCannotCrowdANewOneOut(t *testing.T) {
 func TestAFailedLookupIsNeverAnAbsence(t *testing.T) {
 	const ownError = "the fault is not in this object: timeout"
 	web := object(`{ingress: web, routes: [a.test/ web:80]}`)
-	expect(t, lagging{memory(), failing{memory(), nil}}, web, nil, "Warn lookup-failed "+backendName+ownError)
-	expect(t, failing{memory(), fixture.KindNamed("Stack")}, web, nil, "Warn lookup-failed "+backendName+ownError)
+	expect(t, lagging{memory(), failing{memory(), kube.Kind{}}}, web, nil, "Warn lookup-failed "+backendName+ownError)
+	expect(t, failing{memory(), fixture.KindNamed("Stack").Kind}, web, nil, "Warn lookup-failed "+backendName+ownError)
 	expect(t, failing{memory(selective + `labels: {a: b}}}`), kube.Namespaces}, web, nil, "Warn lookup-failed metadata.namespace: "+ownError, "Warn backend-service-missing "+backendName)
 
 	stored := expect(t, failing{memory(), kube.Services}, object(`{ingress: web, routes: [a.test], annotations: {ingress-usher.io/owner: Service/web}}`), nil,
@@ -151,31 +152,31 @@ func TestAFailedLookupDoesNotSwitchTheConflictOff(t *testing.T) {
 	const web = `{ingress: web, routes: [a.test/ b]}`
 	cache := memory(`{kind: IngressPolicy, name: p, spec: {rules: {route-conflict: Deny}}}`)
 	cache.Put(fixture.Manifest("bank", web))
-	expect(t, lagging{cache, failing{cache, nil}}, object(web), nil, "Deny route-conflict spec.rules[0].http.paths[0]: bank/web")
+	expect(t, lagging{cache, failing{cache, kube.Kind{}}}, object(web), nil, "Deny route-conflict spec.rules[0].http.paths[0]: bank/web")
 }
 
 func TestAnAdmittedWriteReadsNothingLive(t *testing.T) {
 	cache := memory(`{service: web}`, `{ingress: other, class: nginx, routes: [a.test/ web:80]}`,
 		`{kind: IngressPolicy, name: p, spec: {owners: Inferred, class: {name: nginx}, tls: {issuerRef: {kind: ClusterIssuer, name: letsencrypt}}}}`)
 	reads := 0
-	lookup := lagging{cache, counting{cache, &reads}}
-	stored := expect(t, lookup, object(`{ingress: web, routes: [a.test/ web:80]}`), nil, "Warn route-duplicate spec.rules[0].http.paths[0]: ")
-	if expect(t, lookup, object(`{ingress: web, routes: [b.test/ web:http]}`), stored); reads != 0 {
+	view := lagging{cache, counting{cache, &reads}}
+	stored := expect(t, view, object(`{ingress: web, routes: [a.test/ web:80]}`), nil, "Warn route-duplicate spec.rules[0].http.paths[0]: ")
+	if expect(t, view, object(`{ingress: web, routes: [b.test/ web:http]}`), stored); reads != 0 {
 		t.Errorf("%d live reads", reads)
 	}
 }
 
 type counting struct {
-	kube.Lookup
+	lookup.Lookup
 	reads *int
 }
 
-func (c counting) Get(kind *kube.Kind, namespace, name string) (kube.Item, error) {
+func (c counting) Get(kind kube.Kind, namespace, name string) (kube.Item, error) {
 	*c.reads++
 	return c.Lookup.Get(kind, namespace, name)
 }
 
-func (c counting) List(kind *kube.Kind, namespace string) ([]kube.Item, error) {
+func (c counting) List(kind kube.Kind, namespace string) ([]kube.Item, error) {
 	*c.reads++
 	return c.Lookup.List(kind, namespace)
 }

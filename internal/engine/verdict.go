@@ -7,7 +7,7 @@ import (
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
-	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/policy"
 	"ingress-usher.io/usher/internal/validate"
 )
@@ -31,38 +31,39 @@ func isDenial(found finding.Finding) bool { return found.Action == v1alpha1.Acti
 
 // Validate judges a write whose object has been mutated. An error means that no
 // decision was reached.
-func (e *Engine) Validate(req *Request, lookup kube.Lookup) (Verdict, error) {
-	if skip, err := req.passes(); skip || err != nil {
+func (e *Engine) Validate(req *Request, view lookup.Lookup) (Verdict, error) {
+	handler, err := e.handlerFor(req)
+	if handler == nil {
 		return Verdict{}, err
 	}
-	now, old, err := e.versions(req)
+	now, old, err := handler.subjects(req, view)
 	if now == nil || err != nil {
 		return Verdict{}, err
 	}
-	if req.Kind.ClusterScoped {
-		return e.judge(req, now, old, lookup, nil, nil)
+	if t := e.Types().Of(req.Kind); t != nil && t.ClusterScoped {
+		return e.judge(req, now, old, view, nil, nil)
 	}
-	scope, scopeErr := policy.ScopeOf(lookup, req.Namespace)
-	verdict, err := e.judge(req, now, old, lookup, scope, scopeErr)
+	scope, scopeErr := policy.ScopeOf(view, req.Namespace)
+	verdict, err := e.judge(req, now, old, view, scope, scopeErr)
 	if verdict.Denied() || scopeErr != nil {
 		// The policy or the namespace's labels may have changed a moment ago to let this in.
-		if live, liveErr := policy.ScopeOf(lookup.Live(), req.Namespace); liveErr == nil && (scopeErr != nil || !reflect.DeepEqual(live, scope)) {
-			return e.judge(req, now, old, lookup, live, nil)
+		if live, liveErr := policy.ScopeOf(view.Live(), req.Namespace); liveErr == nil && (scopeErr != nil || !reflect.DeepEqual(live, scope)) {
+			return e.judge(req, now, old, view, live, nil)
 		}
 	}
-	if scopeErr != nil && now.guarded && !guardsAreSettled(lookup, verdict) {
+	if scopeErr != nil && now.guarded && !guardsAreSettled(view, verdict) {
 		return Verdict{}, fmt.Errorf("cannot tell which hosts namespace %q may use, as its policies are not known: %w", req.Namespace, scopeErr)
 	}
 	return verdict, err
 }
 
 // judge runs the rules under a scope. With scopeErr set, that may lack some policies.
-func (e *Engine) judge(req *Request, now, old *version, lookup kube.Lookup, scope policy.Scope, scopeErr error) (Verdict, error) {
-	env := validate.Env{Lookup: lookup, Operators: e.operators, Scope: scope}
-	j := &judge{actions: newActions(req, scope, now.class(scope)), policiesUnknown: scopeErr != nil}
+func (e *Engine) judge(req *Request, now, old *subject, view lookup.Lookup, scope policy.Scope, scopeErr error) (Verdict, error) {
+	env := validate.Env{Lookup: view, Operators: e.operators, RouteKinds: e.table.Load().routeKinds, Scope: scope}
+	j := &judge{actions: newActions(req, scope, now.classIn(scope)), byOperator: now.byOperator, policiesUnknown: scopeErr != nil}
 	if old != nil {
 		j.checkOld = func() *oldProblems {
-			problems := newOldProblems(newActions(req, scope, old.class(scope)))
+			problems := newOldProblems(newActions(req, scope, old.classIn(scope)))
 			env.Settings, env.Judge = problems.settings, problems
 			// What the old object's check could not decide just does not count as old.
 			_ = old.check(env)

@@ -14,39 +14,53 @@ type Rule struct {
 	Default v1alpha1.Action
 	Summary string
 	Remedy  string
-
-	// Guard marks a rule that protects other namespaces. Nothing that can be
-	// typed into an object, such as an owner reference, softens it.
-	Guard bool
-	// NeverDeny marks a rule that no policy can raise above Warn.
-	NeverDeny bool
+	Role    Role
 }
 
-// Finding is one problem with one object.
+// Role sets a few rules apart.
+type Role uint8
+
+const (
+	// Ordinary rules protect the object's own namespace.
+	Ordinary Role = iota
+	// Guard rules protect other namespaces, and hold against a tenant who tries.
+	Guard
+	// Notice rules tell of something that is no fault of the object.
+	Notice
+)
+
+// Outlook is what the rule expects of the object, were it stored.
+type Outlook uint8
+
+const (
+	// Broken is the usual case: the problem is certain.
+	Broken Outlook = iota
+	// Uncertain is for an object that may work all the same.
+	Uncertain
+	// Fatal is for one that cannot be stored, or would do harm beyond its own routes.
+	Fatal
+)
+
+// Finding is one problem with one object. A rule states the facts, and the
+// engine makes an Action of them.
 type Finding struct {
 	Rule *Rule
-	// Action is filled in by the engine.
-	Action v1alpha1.Action
 	// Field is a path such as spec.rules[0].host.
 	Field string
 	// Message gives the value at fault and the fix.
 	Message string
-	// Key says what is wrong, without list indexes. An update is refused only for
-	// a rule and key that the old object did not have.
+	// Key says what is wrong, without list indexes. It tells an old problem from a new one.
 	Key string
-	// Grown is set when the object claims more than its old version did, which is never forgiven.
-	Grown bool
-	// Class is the one whose policies judge the finding, if not the object's own.
+	// Class is the one whose policies apply, if not the object's own.
 	Class string
 
-	// ByOperator findings are on an object that an operator wrote.
-	ByOperator bool
+	Outlook Outlook
 	// Relational findings depend on other objects, which a dry run may not see.
 	Relational bool
-	// Advisory findings only warn, as the rule is not certain in this case.
-	Advisory bool
-	// Mandatory findings deny whatever the policy says.
-	Mandatory bool
+	// Grown is set when the object claims more than its old version did.
+	Grown bool
+
+	Action v1alpha1.Action
 }
 
 // At returns a finding whose key is its message, which suits any message that
@@ -68,15 +82,17 @@ func (f Finding) Related() Finding {
 	return f
 }
 
-// AdvisoryIf returns f limited to a warning when uncertain is true.
-func (f Finding) AdvisoryIf(uncertain bool) Finding {
-	f.Advisory = f.Advisory || uncertain
+// UncertainIf returns f marked as Uncertain when uncertain is true, unless it is Fatal.
+func (f Finding) UncertainIf(uncertain bool) Finding {
+	if uncertain && f.Outlook == Broken {
+		f.Outlook = Uncertain
+	}
 	return f
 }
 
-// Required returns f marked as mandatory.
-func (f Finding) Required() Finding {
-	f.Mandatory = true
+// AsFatal returns f marked as Fatal.
+func (f Finding) AsFatal() Finding {
+	f.Outlook = Fatal
 	return f
 }
 

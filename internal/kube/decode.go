@@ -38,10 +38,18 @@ func Decode[T any](data []byte, into *T) error {
 	return Explain(json.Unmarshal(data, into, JSONOptions))
 }
 
+// DecodeObject is Decode for an Object of any kind.
+func DecodeObject(data []byte, into Object) error {
+	return Explain(json.Unmarshal(data, into, JSONOptions))
+}
+
 // Explain turns the decoder's type errors into a *ShapeError and passes others through.
 func Explain(err error) error {
 	if err == nil {
 		return nil
+	}
+	if inner, ok := errors.AsType[*ShapeError](err); ok {
+		return inner
 	}
 	var semantic *json.SemanticError
 	if !errors.As(err, &semantic) {

@@ -3,6 +3,7 @@ package kube
 import (
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -21,6 +22,29 @@ type Meta struct {
 func (m *Meta) Header() Header {
 	return Header{Namespace: m.Namespace, Name: m.Name, UID: m.UID, Terminating: m.DeletionTimestamp != ""}
 }
+
+// Metadata implements Object.
+func (m *Meta) Metadata() *Meta { return m }
+
+// ObjectMeta is the metadata of a route under admission.
+type ObjectMeta struct {
+	Meta
+	Labels        map[string]string `json:"labels"`
+	Annotations   map[string]string `json:"annotations"`
+	Finalizers    []string          `json:"finalizers"`
+	ManagedFields []FieldManager    `json:"managedFields"`
+}
+
+// FieldManager is an entry of managedFields. Its fields are decoded only on demand.
+type FieldManager struct {
+	Manager     string         `json:"manager"`
+	Operation   string         `json:"operation"`
+	Subresource string         `json:"subresource"`
+	Fields      jsontext.Value `json:"fieldsV1"`
+}
+
+// KindOfOwner returns the kind that a reference names.
+func KindOfOwner(ref *metav1.OwnerReference) Kind { return KindOf(ref.APIVersion, ref.Kind) }
 
 // Owners are an object's owner references.
 type Owners []metav1.OwnerReference
@@ -41,9 +65,9 @@ func (o Owners) Bounded() Owners {
 }
 
 // Include reports whether the named object is among the owners.
-func (o Owners) Include(kind *Kind, name string) bool {
+func (o Owners) Include(kind Kind, name string) bool {
 	for i := range o {
-		if o[i].Name == name && kind.Is(o[i].APIVersion, o[i].Kind) {
+		if o[i].Name == name && KindOfOwner(&o[i]) == kind {
 			return true
 		}
 	}
@@ -51,9 +75,9 @@ func (o Owners) Include(kind *Kind, name string) bool {
 }
 
 // OfKind returns the first owner of a kind, or nil.
-func (o Owners) OfKind(kind *Kind) *metav1.OwnerReference {
+func (o Owners) OfKind(kind Kind) *metav1.OwnerReference {
 	for i := range o {
-		if kind.Is(o[i].APIVersion, o[i].Kind) {
+		if KindOfOwner(&o[i]) == kind {
 			return &o[i]
 		}
 	}

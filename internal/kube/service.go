@@ -1,8 +1,6 @@
 package kube
 
 import (
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -12,12 +10,16 @@ type Service struct {
 	Type   corev1.ServiceType
 	Ports  []Port
 	Owners Owners
-	// Annotations are kept only for Spinnaker's Services, whose operator compares
-	// them. Those of all Services would be most of the cache.
+	// Annotations are kept only where an operator needs them. Those of all Services would be most of the cache.
 	Annotations map[string]string
 }
 
-func readService(object []byte) (Item, error) {
+// ServiceType returns the type of Services. keepsAnnotations is asked with each one's name.
+func ServiceType(keepsAnnotations func(name string) bool) *Type {
+	return &Type{Kind: Services, Version: "v1", Plural: "services", Read: func(object []byte) (Item, error) { return readService(object, keepsAnnotations) }}
+}
+
+func readService(object []byte, keepsAnnotations func(name string) bool) (Item, error) {
 	var parsed struct {
 		Metadata struct {
 			Meta
@@ -44,7 +46,7 @@ func readService(object []byte) (Item, error) {
 			port.Protocol = corev1.ProtocolTCP
 		}
 	}
-	if strings.HasPrefix(service.Name, "spin-") {
+	if keepsAnnotations(service.Name) {
 		service.Annotations = parsed.Metadata.Annotations
 		delete(service.Annotations, corev1.LastAppliedConfigAnnotation)
 	}

@@ -63,7 +63,7 @@ func (m *mutation) annotationChange(key string) string {
 	case lastApplied:
 		return changeLastApplied
 	}
-	for _, source := range [...]*record{&m.next, m.held} {
+	for _, source := range [...]*record{&m.nextRecord, m.activeRecord} {
 		switch {
 		case source == nil:
 		case source.Canary[key] != "":

@@ -6,13 +6,16 @@ import (
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/route"
+	"ingress-usher.io/usher/internal/route/ingress"
 )
 
 // injectClass chooses a class once, and keeps it for good: another class would
 // move the Ingress to another load balancer.
 func (m *mutation) injectClass() {
-	if held := m.held.Class; held != nil {
-		m.keepClass(held)
+	if injected := m.activeRecord.Class; injected != nil {
+		m.keepClass(injected)
 		return
 	}
 	if m.ingress.Class() != "" && (m.old != nil || !m.mayBeDefaulted()) {
@@ -30,36 +33,36 @@ func (m *mutation) injectClass() {
 
 // keepClass brings the injected class back whenever the user has none. That
 // matters after an exported object is applied, and then the original manifest.
-func (m *mutation) keepClass(held *classRecord) {
-	if !held.Overridden {
-		m.takeBackClass(held.Class)
+func (m *mutation) keepClass(injected *classRecord) {
+	if !injected.Overridden {
+		m.takeBackClass(injected.Class)
 	}
 	field := m.ingress.Spec.IngressClassName
 	annotation, annotated := m.ingress.Annotations[kube.ClassAnnotation]
 	// The user's class in the other form is no reason to drop an equal one.
-	agrees := held.As == v1alpha1.ClassAsAnnotation && !annotated && field != nil && *field == held.Name ||
-		held.As != v1alpha1.ClassAsAnnotation && field == nil && annotation == held.Name
-	if field == nil && !annotated || agrees && !held.Overridden {
-		m.setClass(held.Class)
+	agrees := injected.As == v1alpha1.ClassAsAnnotation && !annotated && field != nil && *field == injected.Name ||
+		injected.As != v1alpha1.ClassAsAnnotation && field == nil && annotation == injected.Name
+	if field == nil && !annotated || agrees && !injected.Overridden {
+		m.setClass(injected.Class)
 	} else {
-		m.next.Class = &classRecord{Class: held.Class, Overridden: true}
+		m.nextRecord.Class = &classRecord{Class: injected.Class, Overridden: true}
 	}
 }
 
-func (m *mutation) takeBackClass(held v1alpha1.Class) {
-	if held.As == v1alpha1.ClassAsAnnotation {
-		if m.ingress.Annotations[kube.ClassAnnotation] == held.Name && !m.claimsAnnotation(kube.ClassAnnotation) {
+func (m *mutation) takeBackClass(injected v1alpha1.Class) {
+	if injected.As == v1alpha1.ClassAsAnnotation {
+		if m.ingress.Annotations[kube.ClassAnnotation] == injected.Name && !m.claimsAnnotation(kube.ClassAnnotation) {
 			delete(m.ingress.Annotations, kube.ClassAnnotation)
 		}
-	} else if field := m.ingress.Spec.IngressClassName; field != nil && *field == held.Name {
-		if !m.claims(m.manifest != nil && m.manifest.Spec.Class.value == held.Name, "spec", "ingressClassName") {
+	} else if field := m.ingress.Spec.IngressClassName; field != nil && *field == injected.Name {
+		if !m.claims(m.manifest != nil && m.manifest.Spec.Class.value == injected.Name, "spec", "ingressClassName") {
 			m.ingress.Spec.IngressClassName = nil
 		}
 	}
 }
 
 func (m *mutation) setClass(class v1alpha1.Class) {
-	m.next.Class = &classRecord{Class: class}
+	m.nextRecord.Class = &classRecord{Class: class}
 	if class.As == v1alpha1.ClassAsAnnotation {
 		m.ingress.Annotations[kube.ClassAnnotation] = class.Name
 	} else {
@@ -74,14 +77,14 @@ func (m *mutation) primaryClass() (v1alpha1.Class, bool) {
 	if name == "" || !kube.IsObjectName(name) {
 		return v1alpha1.Class{}, false
 	}
-	primary, err := kube.Find[*kube.Summary](m.lookup, kube.Ingresses, m.ingress.Namespace, name)
-	if m.failed("Ingress "+finding.Quote(name), err) || primary == nil || primary.Class != "" && !kube.IsObjectName(primary.Class) {
+	primary, err := lookup.Find[*route.Summary](m.view, kube.Ingresses, m.ingress.Namespace, name)
+	if m.failed("Ingress "+finding.Quote(name), err) || primary == nil || primary.Class() != "" && !kube.IsObjectName(primary.Class()) {
 		return v1alpha1.Class{}, false
 	}
-	if primary.ClassAsAnnotation {
-		return v1alpha1.Class{Name: primary.Class, As: v1alpha1.ClassAsAnnotation}, true
+	if primary.Class() != "" && !primary.Attachments[0].Field.Is(ingress.ClassField) {
+		return v1alpha1.Class{Name: primary.Class(), As: v1alpha1.ClassAsAnnotation}, true
 	}
-	return v1alpha1.Class{Name: primary.Class, As: v1alpha1.ClassAsField}, true
+	return v1alpha1.Class{Name: primary.Class(), As: v1alpha1.ClassAsField}, true
 }
 
 // mayBeDefaulted reports whether the class field was filled in after the user's
@@ -105,15 +108,14 @@ func (m *mutation) clearDefaultedClass() bool {
 	if m.old != nil || !m.mayBeDefaulted() {
 		return false
 	}
-	for _, view := range []kube.Lookup{m.lookup, m.lookup.Live()} {
-		class, err := kube.Get[*kube.Class](view, kube.IngressClasses, "", *m.ingress.Spec.IngressClassName)
-		if m.failed("the default IngressClass", err) {
-			break
-		}
-		if class != nil && class.Default {
-			m.ingress.Spec.IngressClassName = nil
-			return true
-		}
+	defaulted := false
+	lookup.CacheThenLive(m.view, func(view lookup.Lookup) bool {
+		class, err := lookup.Get[*kube.Class](view, kube.IngressClasses, "", *m.ingress.Spec.IngressClassName)
+		defaulted = class != nil && class.Default
+		return m.failed("the default IngressClass", err) || defaulted
+	})
+	if defaulted {
+		m.ingress.Spec.IngressClassName = nil
 	}
-	return false
+	return defaulted
 }

@@ -5,44 +5,45 @@ import (
 
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/route/ingress"
 )
 
 // injectDefaults adds the policy's annotations and labels.
-func (m *mutation) injectDefaults(annotations, labels heldValues) {
+func (m *mutation) injectDefaults(annotations, labels injectedValues) {
 	// An issuer next to the user's own would conflict, and on the user's own TLS
 	// block it would overwrite their Secret.
-	noIssuer := len(m.ingress.Spec.TLS) > 0 || kube.NamesIssuer(m.ingress.Annotations)
-	var old kube.IngressMeta
+	noIssuer := len(m.ingress.Spec.TLS) > 0 || ingress.NamesIssuer(m.ingress.Annotations)
+	var old kube.ObjectMeta
 	if m.old != nil {
-		old = m.old.IngressMeta
+		old = m.old.ObjectMeta
 	}
 	for key, value := range m.defaults("annotation", annotations, m.settings.Annotations, old.Annotations) {
 		if !noIssuer || !isIssuerAnnotation(key) {
-			m.add(&m.next.Annotations, key, value)
+			m.add(&m.nextRecord.Annotations, key, value)
 		}
 	}
 	for key, value := range m.defaults("label", labels, m.settings.Labels, old.Labels) {
 		if m.addLabel(key, value) {
-			m.next.Labels.add(key, value)
+			m.nextRecord.Labels.add(key, value)
 		}
 	}
 }
 
 // defaults returns today's values for a new or syncing Ingress, and otherwise
 // those that it has. One that the policy no longer sets can be removed by hand.
-func (m *mutation) defaults(noun string, held heldValues, today, old map[string]string) map[string]string {
-	if m.syncs() || m.old == nil && len(held) == 0 {
+func (m *mutation) defaults(noun string, injected injectedValues, today, old map[string]string) map[string]string {
+	if m.syncs() || m.old == nil && len(injected) == 0 {
 		return today
 	}
-	values := make(map[string]string, len(held))
+	values := make(map[string]string, len(injected))
 	for key, value := range today {
 		// Where the user removes a value of their own, the default takes its place.
-		if _, had := old[key]; had && !m.held.derives(key) || m.old == nil {
+		if _, had := old[key]; had && !m.activeRecord.derives(key) || m.old == nil {
 			values[key] = value
 		}
 	}
 	var restored []string
-	for key, earlier := range held {
+	for key, earlier := range injected {
 		if _, wanted := today[key]; earlier.removed && !wanted && m.scopeKnown {
 			continue
 		}
@@ -69,6 +70,6 @@ func (m *mutation) addLabel(key, value string) bool {
 }
 
 func isIssuerAnnotation(key string) bool {
-	keys := kube.IssuerAnnotations()
+	keys := ingress.IssuerAnnotations()
 	return slices.Contains(keys[:], key)
 }

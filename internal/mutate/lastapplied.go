@@ -25,10 +25,10 @@ func (m *mutation) readManifest() {
 // removeUnapplied performs the removals that kubectl would have, had it found
 // its annotation: those of the keys that were applied last time and not now.
 func (m *mutation) removeUnapplied() {
-	if m.manifest == nil || m.stored == nil || m.stored.Applied == nil || m.old.Annotations[lastApplied] != "" {
+	if m.manifest == nil || m.storedRecord == nil || m.storedRecord.Applied == nil || m.old.Annotations[lastApplied] != "" {
 		return
 	}
-	before, now := m.stored.Applied, m.manifest.keys()
+	before, now := m.storedRecord.Applied, m.manifest.keys()
 	if before.equal(now) || !m.isClientSideApply() {
 		return
 	}
@@ -123,7 +123,7 @@ func removeBackendField(ingress *kube.Ingress, field string) {
 func (m *mutation) stripLastApplied() {
 	text, present := m.ingress.Annotations[lastApplied]
 	if !present {
-		m.next.Applied = m.stillApplied()
+		m.nextRecord.Applied = m.stillApplied()
 		return
 	}
 	if m.settings.LastApplied == v1alpha1.LastAppliedKeep || !m.scopeKnown || trackedByArgoCD(m.ingress) {
@@ -133,8 +133,8 @@ func (m *mutation) stripLastApplied() {
 	if applied == nil {
 		applied = parseManifest(text)
 	}
-	if m.next.Applied = (&appliedKeys{}); applied != nil {
-		m.next.Applied = m.usersKeys(applied.keys())
+	if m.nextRecord.Applied = (&appliedKeys{}); applied != nil {
+		m.nextRecord.Applied = m.usersKeys(applied.keys())
 	}
 	delete(m.ingress.Annotations, lastApplied)
 }
@@ -142,9 +142,9 @@ func (m *mutation) stripLastApplied() {
 // stillApplied returns the keys that the annotation would have after a request
 // without it, had it never been stripped.
 func (m *mutation) stillApplied() *appliedKeys {
-	earlier := m.held.Applied
-	if m.exported != nil && earlier == nil {
-		earlier = m.exported.Applied
+	earlier := m.activeRecord.Applied
+	if m.exportRecord != nil && earlier == nil {
+		earlier = m.exportRecord.Applied
 	}
 	_, hasRecord := m.incoming.Annotations[v1alpha1.AnnotationInjected]
 	switch {
@@ -167,8 +167,8 @@ func (m *mutation) stillApplied() *appliedKeys {
 
 // usersKeys takes out of an export's keys those that are Usher's.
 func (m *mutation) usersKeys(keys *appliedKeys) *appliedKeys {
-	if m.exported != nil {
-		keys.subtract(&m.next)
+	if m.exportRecord != nil {
+		keys.subtract(&m.nextRecord)
 	}
 	return keys
 }

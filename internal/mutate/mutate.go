@@ -14,18 +14,19 @@ import (
 	"gomodules.xyz/jsonpatch/v2"
 
 	"ingress-usher.io/usher/api/v1alpha1"
-	"ingress-usher.io/usher/internal/dialect"
+	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
-	"ingress-usher.io/usher/internal/owner"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/operator"
 	"ingress-usher.io/usher/internal/policy"
 )
 
 // Result is what a write is changed by.
 type Result struct {
 	Patch []jsonpatch.Operation
-	// Ingress is the Ingress after the patch; nil for other kinds.
-	Ingress *kube.Ingress
+	// Object is the one that the patch gives.
+	Object kube.Object
 	// Changes names the mutations that the patch holds.
 	Changes  []string
 	Warnings []string
@@ -33,13 +34,13 @@ type Result struct {
 
 // mutation is one write to an Ingress, under way.
 type mutation struct {
-	lookup    kube.Lookup
-	operators owner.Set
+	view      lookup.Lookup
+	operators operator.Set
 	scope     policy.Scope
 	// scopeKnown is false when a failed lookup may have hidden a policy.
 	scopeKnown bool
 	settings   *policy.Settings
-	dialect    dialect.Dialect
+	controller controller.Instance
 
 	// ingress is the working copy of incoming; old is nil on CREATE.
 	ingress, incoming, old *kube.Ingress
@@ -48,13 +49,13 @@ type mutation struct {
 	applied fieldSet
 	// manifest is what kubectl applies in this very request, if anything.
 	manifest *manifest
-	// stored is the old object's record and carried the new one's; either may be nil.
-	stored, carried *record
-	// held is the one of the two that says what is Usher's; next is being written.
-	held *record
-	next record
-	// exported is carried where it comes from a file.
-	exported *record
+	// storedRecord is the old object's and requestRecord the new one's; either may be nil.
+	storedRecord, requestRecord *record
+	// activeRecord is the one of the two that says what is Usher's.
+	activeRecord *record
+	// exportRecord is requestRecord where that comes from a file.
+	exportRecord *record
+	nextRecord   record
 	// frozen turns "onUpdate: Sync" off.
 	frozen bool
 
@@ -65,11 +66,11 @@ type mutation struct {
 
 // Ingress mutates an Ingress. old is nil on CREATE. Neither is changed.
 // fieldManager is the one that the request names, if any.
-func Ingress(ingress, old *kube.Ingress, fieldManager string, operators owner.Set, lookup kube.Lookup) Result {
+func Ingress(ingress, old *kube.Ingress, fieldManager string, operators operator.Set, view lookup.Lookup) Result {
 	if len(ingress.Spec.Rules) == 0 && ingress.Spec.DefaultBackend == nil || ingress.Name == "" && ingress.GenerateName == "" {
-		return Result{Ingress: ingress} // the API server is about to refuse it
+		return Result{Object: ingress} // the API server is about to refuse it
 	}
-	start := mutation{lookup: lookup, operators: operators, incoming: ingress, old: old, fieldManager: fieldManager}
+	start := mutation{view: view, operators: operators, incoming: ingress, old: old, fieldManager: fieldManager}
 	m := start.run()
 	if limit := m.passedLimit(); limit != "" && m.settings != nil && m.syncs() {
 		start.frozen = true
@@ -78,7 +79,7 @@ func Ingress(ingress, old *kube.Ingress, fieldManager string, operators owner.Se
 	}
 	m.keepWithinLimits()
 	patch := diff(ingress, m.ingress)
-	return Result{Patch: append(patch, m.ownership...), Ingress: m.ingress, Changes: m.changes(ingress, patch), Warnings: m.warnings}
+	return Result{Patch: append(patch, m.ownership...), Object: m.ingress, Changes: m.changes(ingress, patch), Warnings: m.warnings}
 }
 
 // run works on a copy, so that it can be repeated.
@@ -88,7 +89,7 @@ func (m mutation) run() *mutation {
 	m.readManifest()
 	m.removeUnapplied()
 
-	writer := m.operators.WriterOf(m.ingress, m.lookup)
+	writer := m.operators.WriterOf(&m.ingress.ObjectMeta, m.view)
 	switch {
 	case writer == nil:
 		m.resolveScope()
@@ -125,7 +126,7 @@ func (m *mutation) mutateUsersIngress() {
 
 func (m *mutation) resolveScope() {
 	var err error
-	m.scope, err = policy.ScopeOf(m.lookup, m.ingress.Namespace)
+	m.scope, err = policy.ScopeOf(m.view, m.ingress.Namespace)
 	m.scopeKnown = !m.failed("the policies", err)
 }
 
@@ -133,7 +134,7 @@ func (m *mutation) resolveScope() {
 func (m *mutation) resolveSettings() {
 	m.settings = m.scope.For(m.ingress.Class())
 	// On an error the class name stands in, and validation reports the failed lookup.
-	m.dialect, _ = m.settings.DialectOf(m.lookup, m.ingress)
+	m.controller, _ = m.settings.ControllerOf(m.view, m.ingress)
 }
 
 // syncs reports whether an existing Ingress follows today's policy.
@@ -143,7 +144,7 @@ func (m *mutation) syncs() bool {
 
 // failed reports whether a lookup gave no answer, and warns unless files just cannot tell.
 func (m *mutation) failed(what string, err error) bool {
-	if err != nil && !errors.Is(err, kube.ErrUnknowable) {
+	if err != nil && !errors.Is(err, lookup.ErrUnknowable) {
 		m.warnings = append(m.warnings, lookupWarning(what, err))
 	}
 	return err != nil

@@ -7,14 +7,14 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"ingress-usher.io/usher/api/v1alpha1"
-	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/route/ingress"
 )
 
 // cleanCopy drops what a copy must not inherit. With the issuer, both Ingresses
 // would ask for one Secret, and the copy could end up owning the certificate.
 func (m *mutation) cleanCopy() {
 	delete(m.ingress.Annotations, lastApplied)
-	for _, key := range kube.IssuerAnnotations() {
+	for _, key := range ingress.IssuerAnnotations() {
 		delete(m.ingress.Annotations, key)
 	}
 }
@@ -42,7 +42,7 @@ func (m *mutation) mutateSpecOnly() {
 		}
 	}
 	// With an issuer annotation, cert-manager would overwrite the shared Secret.
-	if len(m.ingress.Spec.TLS) == 0 && !m.optsOutOfTLS() && !kube.NamesIssuer(m.ingress.Annotations) {
+	if len(m.ingress.Spec.TLS) == 0 && !m.optsOutOfTLS() && !ingress.NamesIssuer(m.ingress.Annotations) {
 		m.ingress.Spec.TLS = m.sharedTLS(today)
 	}
 }
@@ -59,7 +59,7 @@ func (m *mutation) sharedTLS(today bool) []networkingv1.IngressTLS {
 		secret = earlier[0].SecretName
 	}
 	if today {
-		if secret = ""; m.settings.TLS != nil && m.dialect.ReadsTLSSecrets() {
+		if secret = ""; m.settings.TLS != nil && !m.controller.OwnCertificates {
 			secret = m.settings.TLS.SecretName
 		}
 	}
@@ -73,11 +73,11 @@ func (m *mutation) sharedTLS(today bool) []networkingv1.IngressTLS {
 // its hosts. It adds nothing, so a controller that removes the block has its way.
 func (m *mutation) followHosts() {
 	hosts := ruleHosts(m.ingress)
-	if !m.carried.injectedTLS(tlsSum(m.ingress.Spec.TLS)) || len(m.ingress.Spec.TLS) == 0 {
+	if !m.requestRecord.injectedTLS(tlsSum(m.ingress.Spec.TLS)) || len(m.ingress.Spec.TLS) == 0 {
 		return
 	}
-	m.next = *m.carried
-	choice := *m.carried.TLS
+	m.nextRecord = *m.requestRecord
+	choice := *m.requestRecord.TLS
 	switch current := m.ingress.Spec.TLS[0].SecretName; {
 	case len(hosts) == 0:
 		m.ingress.Spec.TLS = nil
@@ -87,7 +87,7 @@ func (m *mutation) followHosts() {
 		m.ingress.Spec.TLS = issuedTLS(cmp.Or(choice.Base, m.ingress.Name), hosts)
 	}
 	if sum := tlsSum(m.ingress.Spec.TLS); sum != choice.Sum {
-		choice.Sum, m.next.TLS = sum, &choice
+		choice.Sum, m.nextRecord.TLS = sum, &choice
 		m.writeRecord()
 	}
 }

@@ -6,39 +6,42 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/kube"
-	"ingress-usher.io/usher/internal/owner"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/operator"
+	"ingress-usher.io/usher/internal/route/ingress"
 )
 
 // injectOwner resolves the owner on CREATE, when what names it changes, and
 // while it has not been found. Otherwise it leaves the reference as it is, removed or not.
 func (m *mutation) injectOwner() {
-	held := m.held.Owner
+	injected := m.activeRecord.Owner
 	_, annotated := m.ingress.Annotations[v1alpha1.AnnotationOwner]
 	switch {
 	case m.old == nil || m.changed(v1alpha1.AnnotationOwner) || !annotated && m.changed(v1alpha1.AnnotationCanaryOf):
 		m.resolveOwner()
 	case slices.ContainsFunc(m.ingress.OwnerReferences, m.unverified()):
 		m.resolveOwner()
-	case held == nil:
-		if annotated && m.stored == nil && !slices.ContainsFunc(m.old.OwnerReferences, m.namedOwner()) {
+	case injected == nil:
+		if annotated && m.storedRecord == nil && !slices.ContainsFunc(m.old.OwnerReferences, m.namedOwner()) {
 			m.resolveOwner() // it was stored while Usher was away
 		}
-	case held.UID == "":
+	case injected.UID == "":
 		m.resolveOwner()
-	case held.Inferred && !m.stillDeclares(held.Of):
+	case injected.Inferred && !m.stillDeclares(injected.Of):
 		m.retractOwners("")
 	default:
-		m.keepOwner(held)
+		m.keepOwner(injected)
 	}
 }
 
-func (m *mutation) keepOwner(held *ownerRecord) {
-	if m.stored != nil && m.stored.Owner != nil && m.stored.Owner.Of == held.Of && m.stored.Owner.UID != "" {
-		held = m.stored.Owner // an export's may be of an earlier life
+func (m *mutation) keepOwner(injected *ownerRecord) {
+	if m.storedRecord != nil && m.storedRecord.Owner != nil && m.storedRecord.Owner.Of == injected.Of && m.storedRecord.Owner.UID != "" {
+		injected = m.storedRecord.Owner // an export's may be of an earlier life
 	}
-	m.next.Owner = held
-	if i := indexOfOwner(m.old, held.UID); i >= 0 && indexOfOwner(m.ingress, held.UID) < 0 && !m.edits() {
+	m.nextRecord.Owner = injected
+	if i := indexOfOwner(m.old, injected.UID); i >= 0 && indexOfOwner(m.ingress, injected.UID) < 0 && !m.edits() {
 		m.ingress.OwnerReferences = append(m.ingress.OwnerReferences, m.old.OwnerReferences[i])
 	}
 }
@@ -57,13 +60,13 @@ func (m *mutation) resolveOwner() {
 	switch {
 	case wanted == nil:
 	case ref.UID == "":
-		m.next.Owner = wanted // the next write tries again
+		m.nextRecord.Owner = wanted // the next write tries again
 	case indexOfOwner(m.ingress, ref.UID) < 0:
 		m.ingress.OwnerReferences = append(m.ingress.OwnerReferences, ref)
 		fallthrough
 	case wasOurs:
 		wanted.UID = ref.UID
-		m.next.Owner = wanted
+		m.nextRecord.Owner = wanted
 	}
 }
 
@@ -90,27 +93,27 @@ func (m *mutation) wantedOwner() *ownerRecord {
 
 func (m *mutation) inferOwner() *ownerRecord {
 	ordinary, awaited := m.surveyBackends()
-	for _, view := range []kube.Lookup{m.lookup, m.lookup.Live()} {
-		switch names, err := m.declaringResources(view); {
-		case m.failed("the operators' resources", err):
-			return &ownerRecord{Inferred: true}
-		case len(names) == 1:
-			return &ownerRecord{Of: names[0], Inferred: true}
-		case len(names) > 1 || ordinary:
-			return nil
-		}
+	var names []string
+	var err error
+	lookup.CacheThenLive(m.view, func(view lookup.Lookup) bool {
+		names, err = m.declaringResources(view)
+		return err != nil || len(names) > 0 || ordinary
+	})
+	switch {
+	case m.failed("the operators' resources", err) || len(names) == 0 && awaited: // installers apply the resource after the Ingress
+		return &ownerRecord{Inferred: true}
+	case len(names) == 1:
+		return &ownerRecord{Of: names[0], Inferred: true}
+	default:
+		return nil
 	}
-	if awaited {
-		return &ownerRecord{Inferred: true} // installers apply the resource after the Ingress
-	}
-	return nil
 }
 
 // surveyBackends reports whether some backend is a Service that no operator made,
 // which spares an ordinary Ingress the live search, and whether some does not exist yet.
 func (m *mutation) surveyBackends() (ordinary, awaited bool) {
-	for _, backend := range kube.RouteOf(m.ingress).Backends {
-		service, _ := kube.Get[*kube.Service](m.lookup, kube.Services, m.ingress.Namespace, backend.Service)
+	for _, backend := range ingress.Read(m.ingress).Backends {
+		service, _ := lookup.Get[*kube.Service](m.view, kube.Services, m.ingress.Namespace, backend.Service)
 		if service != nil && len(service.Owners) == 0 {
 			return true, false
 		}
@@ -121,16 +124,16 @@ func (m *mutation) surveyBackends() (ordinary, awaited bool) {
 
 // declaringResources returns "Kind/name" of each resource that may adopt the
 // Ingress and declares all its backends.
-func (m *mutation) declaringResources(lookup kube.Lookup) ([]string, error) {
-	route := kube.RouteOf(m.ingress)
-	if len(route.Backends) == 0 || len(route.ResourceBackends) > 0 {
+func (m *mutation) declaringResources(view lookup.Lookup) ([]string, error) {
+	r, fallback := ingress.Read(m.ingress), m.ingress.Spec.DefaultBackend
+	if len(r.Backends) == 0 || len(r.ResourceBackends) > 0 || fallback != nil && fallback.Resource != nil {
 		return nil, nil
 	}
-	adopting := slices.DeleteFunc(slices.Clone(m.operators), func(o *owner.Operator) bool { return !o.Adopts })
-	resources, err := adopting.Resources(lookup, m.ingress.Namespace)
+	adopting := slices.DeleteFunc(slices.Clone(m.operators), func(o *operator.Operator) bool { return !o.Adopts })
+	resources, err := adopting.Resources(view, m.ingress.Namespace)
 	var names []string
 	for _, resource := range resources {
-		if resource.DeclaresAll(route.Backends) {
+		if resource.DeclaresAll(r.Backends) {
 			names = append(names, resource.Kind.Name+"/"+resource.Name)
 		}
 	}
@@ -140,35 +143,30 @@ func (m *mutation) declaringResources(lookup kube.Lookup) ([]string, error) {
 // stillDeclares reports whether an inferred owner still fits the Ingress. A
 // canary's does while canary-of is unchanged.
 func (m *mutation) stillDeclares(of string) bool {
-	if m.ingress.HasShortCanary() {
+	if controller.HasShortCanary(m.ingress.Annotations) {
 		return true
 	}
-	for _, view := range []kube.Lookup{m.lookup, m.lookup.Live()} {
-		if names, err := m.declaringResources(view); err != nil || slices.Contains(names, of) {
-			return true
-		}
-	}
-	return false
+	declares := false
+	lookup.CacheThenLive(m.view, func(view lookup.Lookup) bool {
+		names, err := m.declaringResources(view)
+		declares = err != nil || slices.Contains(names, of)
+		return declares
+	})
+	return declares
 }
 
 // readOwner reads live, since the garbage collector deletes an Ingress with a
 // stale UID within seconds. The result has no UID where validation will object.
 func (m *mutation) readOwner(text string) metav1.OwnerReference {
 	ref, err := m.operators.ParseReference(text)
-	if err != nil || ref.Kind == nil {
+	if err != nil || !ref.Known() {
 		return metav1.OwnerReference{}
 	}
-	item, err := m.lookup.Live().Get(ref.Kind, m.ingress.Namespace, ref.Name)
+	item, err := m.view.Live().Get(ref.Kind, m.ingress.Namespace, ref.Name)
 	if m.failed("the owner, "+ref.String()+",", err) || item == nil || m.operators.Unsafe(ref, item, m.ingress.Name) != "" {
 		return metav1.OwnerReference{}
 	}
-	apiVersion := ref.Kind.APIVersion()
-	if ref.Kind.Custom {
-		if definition, _ := kube.Get[*kube.Definition](m.lookup, kube.Definitions, "", ref.Kind.DefinitionName()); definition != nil && definition.Version != "" {
-			apiVersion = ref.Kind.Group + "/" + definition.Version
-		}
-	}
 	// Neither controller nor blockOwnerDeletion: the first would make it the
 	// operator's Ingress, the second needs rights on the owner.
-	return metav1.OwnerReference{APIVersion: apiVersion, Kind: ref.Kind.Name, Name: ref.Name, UID: item.Head().UID}
+	return metav1.OwnerReference{APIVersion: ref.Kind.At(m.view.Version(ref.Kind)), Kind: ref.Kind.Name, Name: ref.Name, UID: item.Head().UID}
 }

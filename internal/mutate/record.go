@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/kube"
 )
 
@@ -160,7 +161,7 @@ func movedRecord(ingress *kube.Ingress, mayRename bool) *record {
 	}
 	_, name, _ := strings.Cut(parsed.For, "/")
 	if renamed := name != ingress.Name && !generatedFrom("/"+name, "/"+ingress.Name); renamed {
-		if !mayRename || ingress.IsCanary("") && !ingress.HasShortCanary() {
+		if !mayRename || controller.IsCanary(ingress.Annotations, "") && !controller.HasShortCanary(ingress.Annotations) {
 			return nil
 		}
 		if parsed.TLS != nil {
@@ -180,16 +181,16 @@ func (m *mutation) readRecords() {
 	text := m.ingress.Annotations[v1alpha1.AnnotationInjected]
 	if m.old != nil {
 		storedText := m.old.Annotations[v1alpha1.AnnotationInjected]
-		if m.stored = recordOf(&m.old.Meta, storedText, true); m.stored == nil {
-			m.stored = movedRecord(m.old, false) // restored while Usher was away
+		if m.storedRecord = recordOf(&m.old.Meta, storedText, true); m.storedRecord == nil {
+			m.storedRecord = movedRecord(m.old, false) // restored while Usher was away
 		}
 		if text == storedText {
-			m.carried = m.stored
+			m.requestRecord = m.storedRecord
 			return
 		}
 	}
-	if m.carried = recordOf(&m.ingress.Meta, text, m.old != nil); m.carried == nil {
-		m.carried = movedRecord(m.ingress, true)
+	if m.requestRecord = recordOf(&m.ingress.Meta, text, m.old != nil); m.requestRecord == nil {
+		m.requestRecord = movedRecord(m.ingress, true)
 	}
 }
 
@@ -197,26 +198,26 @@ func (m *mutation) readRecords() {
 // request brings a sound one of its own that it does not apply: then this is a
 // restore, or the API server is calling again after another webhook.
 func (m *mutation) chooseRecord() {
-	m.held = m.carried
-	if m.appliesRecord() || m.fieldManager == kubectlCreate || m.fieldManager == kubectlReplace || m.carried != nil && m.carried.moved {
-		m.exported = m.carried
+	m.activeRecord = m.requestRecord
+	if m.appliesRecord() || m.fieldManager == kubectlCreate || m.fieldManager == kubectlReplace || m.requestRecord != nil && m.requestRecord.moved {
+		m.exportRecord = m.requestRecord
 	}
-	if m.stored != nil && (m.carried == nil || m.appliesRecord() || m.carried.moved) {
-		m.held = m.stored
+	if m.storedRecord != nil && (m.requestRecord == nil || m.appliesRecord() || m.requestRecord.moved) {
+		m.activeRecord = m.storedRecord
 	}
-	if m.held == nil {
-		m.held = &record{For: identity(&m.ingress.Meta)}
+	if m.activeRecord == nil {
+		m.activeRecord = &record{For: identity(&m.ingress.Meta)}
 	}
-	m.next.For = m.held.For
+	m.nextRecord.For = m.activeRecord.For
 }
 
 // edits reports whether the request is an edit of the live object, in which a
 // missing value was removed on purpose. A replace drops all that Usher added,
 // the record included, and an apply may drop whole maps.
-func (m *mutation) edits() bool { return m.old != nil && m.carried != nil && m.manifest == nil }
+func (m *mutation) edits() bool { return m.old != nil && m.requestRecord != nil && m.manifest == nil }
 
 func (m *mutation) writeRecord() {
-	if text := m.next.encode(); text != "" {
+	if text := m.nextRecord.encode(); text != "" {
 		m.ingress.Annotations[v1alpha1.AnnotationInjected] = text
 	} else {
 		delete(m.ingress.Annotations, v1alpha1.AnnotationInjected)

@@ -18,11 +18,11 @@ import (
 // recordedOwners returns the UIDs that Usher added. Even the record of another
 // object counts here, as a copy inherits the reference with it.
 func (m *mutation) recordedOwners() sets.Set[types.UID] {
-	recorded, sent := sets.New[types.UID](), m.carried
+	recorded, sent := sets.New[types.UID](), m.requestRecord
 	if sent == nil {
 		sent = parseRecord(m.incoming.Annotations[v1alpha1.AnnotationInjected])
 	}
-	for _, source := range []*record{m.stored, sent} {
+	for _, source := range []*record{m.storedRecord, sent} {
 		if source != nil && source.Owner != nil && source.Owner.UID != "" {
 			recorded.Insert(source.Owner.UID)
 		}
@@ -39,7 +39,7 @@ func (m *mutation) namedOwner() func(metav1.OwnerReference) bool {
 	}
 	named, _ := m.operators.ParseReference(text) // validation reports a malformed one
 	return func(ref metav1.OwnerReference) bool {
-		return named.Kind != nil && ref.Name == named.Name && named.Kind.Is(ref.APIVersion, ref.Kind)
+		return named.Known() && ref.Name == named.Name && kube.KindOfOwner(&ref) == named.Kind
 	}
 }
 

@@ -4,17 +4,17 @@ import (
 	"ingress-usher.io/usher/api/v1alpha1"
 )
 
-// heldValue is a value that Usher added on an earlier write.
-type heldValue struct {
+// injectedValue is a value that Usher added on an earlier write.
+type injectedValue struct {
 	value string
 	// removed is set when this request deletes it on purpose.
 	removed bool
 }
 
-type heldValues map[string]heldValue
+type injectedValues map[string]injectedValue
 
 // takeBackAnnotations takes back those in one part of the record.
-func (m *mutation) takeBackAnnotations(part func(*record) sums) heldValues {
+func (m *mutation) takeBackAnnotations(part func(*record) sums) injectedValues {
 	var old map[string]string
 	if m.old != nil {
 		old = m.old.Annotations
@@ -22,7 +22,7 @@ func (m *mutation) takeBackAnnotations(part func(*record) sums) heldValues {
 	return m.takeBack(part, m.ingress.Annotations, old, m.claimsAnnotation, m.edits())
 }
 
-func (m *mutation) takeBackLabels() heldValues {
+func (m *mutation) takeBackLabels() injectedValues {
 	var old map[string]string
 	if m.old != nil {
 		old = m.old.Labels
@@ -33,33 +33,33 @@ func (m *mutation) takeBackLabels() heldValues {
 
 // takeBack deletes from current the values that are still Usher's, and returns
 // them together with those that the request has dropped.
-func (m *mutation) takeBack(part func(*record) sums, current, old map[string]string, claimed func(key string) bool, edit bool) heldValues {
-	recorded, exported := part(m.held), sums(nil)
-	if m.exported != nil && m.exported != m.held {
-		exported, edit = part(m.exported), false
+func (m *mutation) takeBack(part func(*record) sums, current, old map[string]string, claimed func(key string) bool, edit bool) injectedValues {
+	recorded, exported := part(m.activeRecord), sums(nil)
+	if m.exportRecord != nil && m.exportRecord != m.activeRecord {
+		exported, edit = part(m.exportRecord), false
 	}
 	if len(recorded)+len(exported) == 0 {
 		return nil
 	}
-	held := make(heldValues, len(recorded))
+	injected := make(injectedValues, len(recorded))
 	// An export's values are as old as the export, so below the live ones replace them.
 	for key, sum := range exported {
 		if value, present := current[key]; present && checksum(value) == sum {
-			held[key] = heldValue{value: value}
+			injected[key] = injectedValue{value: value}
 			delete(current, key)
 		}
 	}
 	for key, sum := range recorded {
 		if value, present := current[key]; present {
 			if checksum(value) == sum && !claimed(key) {
-				held[key] = heldValue{value: value}
+				injected[key] = injectedValue{value: value}
 				delete(current, key)
 			}
 		} else if value, had := old[key]; had && checksum(value) == sum {
-			held[key] = heldValue{value: value, removed: edit}
+			injected[key] = injectedValue{value: value, removed: edit}
 		}
 	}
-	return held
+	return injected
 }
 
 // claims reports whether the user applies the very value that Usher injected, and

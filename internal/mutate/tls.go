@@ -12,7 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/route/ingress"
 )
 
 // Not plain "-tls": people pick that by hand, and cert-manager would overwrite their Secret.
@@ -22,8 +24,8 @@ const (
 )
 
 // takeBackTLS removes the injected spec.tls and returns the annotations that went with it.
-func (m *mutation) takeBackTLS() heldValues {
-	if sum := tlsSum(m.ingress.Spec.TLS); sum != "" && (m.held.injectedTLS(sum) || m.exported.injectedTLS(sum)) &&
+func (m *mutation) takeBackTLS() injectedValues {
+	if sum := tlsSum(m.ingress.Spec.TLS); sum != "" && (m.activeRecord.injectedTLS(sum) || m.exportRecord.injectedTLS(sum)) &&
 		!m.claims(m.manifest != nil && tlsSum(m.manifest.Spec.TLS.value) == sum, "spec", "tls") {
 		m.ingress.Spec.TLS = nil
 	}
@@ -38,13 +40,13 @@ func (m *mutation) takeBackTLS() heldValues {
 // injectedTLS reports whether a record, which may be nil, is of the block with this checksum.
 func (r *record) injectedTLS(sum string) bool { return r != nil && r.TLS != nil && r.TLS.Sum == sum }
 
-func (m *mutation) injectTLS(held heldValues) {
+func (m *mutation) injectTLS(injected injectedValues) {
 	choice := m.chooseTLS()
-	if m.next.TLS = choice; choice == nil {
+	if m.nextRecord.TLS = choice; choice == nil {
 		return
 	}
 	if len(m.ingress.Spec.TLS) > 0 {
-		m.handOverTLS(held)
+		m.handOverTLS(injected)
 		return
 	}
 	hosts := ruleHosts(m.ingress)
@@ -52,7 +54,7 @@ func (m *mutation) injectTLS(held heldValues) {
 		return
 	}
 	// With the user's own issuer, a shared Secret would be overwritten.
-	ownIssuer := kube.NamesIssuer(m.ingress.Annotations)
+	ownIssuer := ingress.NamesIssuer(m.ingress.Annotations)
 	if choice.SecretName != "" && !ownIssuer {
 		m.ingress.Spec.TLS = []networkingv1.IngressTLS{{Hosts: hosts, SecretName: choice.SecretName}}
 	} else {
@@ -65,31 +67,31 @@ func (m *mutation) injectTLS(held heldValues) {
 	if choice.IssuerRef != nil && !ownIssuer {
 		m.addIssuer(choice.IssuerRef)
 	}
-	m.addRedirect(held)
+	m.addRedirect(injected)
 }
 
 // chooseTLS returns the TLS that was chosen before, or today's where that is due.
 func (m *mutation) chooseTLS() *tlsRecord {
-	held := m.held.TLS
-	if held == nil && m.exported != nil {
-		held = m.exported.TLS
+	injected := m.activeRecord.TLS
+	if injected == nil && m.exportRecord != nil {
+		injected = m.exportRecord.TLS
 	}
 	asked := m.ingress.Annotations[v1alpha1.AnnotationTLS] == "true"
 	choice := &tlsRecord{}
-	if held != nil {
-		choice.TLS, choice.Base = held.TLS, held.Base
+	if injected != nil {
+		choice.TLS, choice.Base = injected.TLS, injected.Base
 	}
 	switch {
-	case m.syncs() || held == nil && (m.old == nil || asked) || m.old == nil && m.held.moved && m.settings.InjectedTLS() != nil:
+	case m.syncs() || injected == nil && (m.old == nil || asked) || m.old == nil && m.activeRecord.moved && m.settings.InjectedTLS() != nil:
 		today := m.settings.InjectedTLS()
 		if today == nil && asked && len(m.ingress.Spec.TLS) == 0 {
 			m.warnings = append(m.warnings, v1alpha1.AnnotationTLS+` is "true", but no IngressPolicy sets tls for this Ingress; write spec.tls yourself`)
 		}
-		if today == nil || !m.dialect.ReadsTLSSecrets() {
+		if today == nil || m.controller.OwnCertificates {
 			return nil
 		}
 		choice.TLS = *today
-	case held == nil || m.classChanged() && !m.dialect.ReadsTLSSecrets():
+	case injected == nil || m.classChanged() && m.controller.OwnCertificates:
 		return nil
 	}
 	return choice
@@ -100,36 +102,36 @@ func (m *mutation) classChanged() bool { return m.old == nil || m.old.Class() !=
 // optsOutOfTLS covers canaries, which use their primary's certificate, and ACME
 // solvers, which would order a certificate in order to get a certificate.
 func (m *mutation) optsOutOfTLS() bool {
-	return m.ingress.Annotations[v1alpha1.AnnotationTLS] == "false" || m.ingress.IsCanary(m.dialect.Prefix) ||
+	return m.ingress.Annotations[v1alpha1.AnnotationTLS] == "false" || controller.IsCanary(m.ingress.Annotations, m.controller.Prefix) ||
 		m.ingress.Labels[cmacme.SolverIdentificationLabelKey] == "true"
 }
 
 // handOverTLS deals with a block that the user has taken over. The issuer stays
 // only while it can reach no Secret but Usher's.
-func (m *mutation) handOverTLS(held heldValues) {
-	base := cmp.Or(m.next.TLS.Base, m.ingress.Name)
+func (m *mutation) handOverTLS(injected injectedValues) {
+	base := cmp.Or(m.nextRecord.TLS.Base, m.ingress.Name)
 	ours := 0
 	for _, entry := range m.ingress.Spec.TLS {
 		if entry.SecretName == fit(base, secretSuffix) || entry.SecretName == fit(base, wildcardSecretSuffix) {
 			ours++
 		}
 	}
-	ownIssuer := kube.NamesIssuer(m.ingress.Annotations)
+	ownIssuer := ingress.NamesIssuer(m.ingress.Annotations)
 	switch {
 	case ours == len(m.ingress.Spec.TLS):
-		for key, earlier := range held {
+		for key, earlier := range injected {
 			if !ownIssuer || !isIssuerAnnotation(key) {
-				m.add(&m.next.TLS.Annotations, key, earlier.value)
+				m.add(&m.nextRecord.TLS.Annotations, key, earlier.value)
 			}
 		}
-	case ours > 0 && len(held) > 0 && !ownIssuer:
+	case ours > 0 && len(injected) > 0 && !ownIssuer:
 		m.warnings = append(m.warnings,
 			"spec.tls now names a Secret of your own, so the injected issuer annotation was removed; add it yourself to keep the other certificate renewed")
 	}
 }
 
 func (m *mutation) addIssuer(issuer *cmmeta.IssuerReference) {
-	into := &m.next.TLS.Annotations
+	into := &m.nextRecord.TLS.Annotations
 	external := issuer.Group != "" && issuer.Group != cmapi.SchemeGroupVersion.Group
 	if !external && issuer.Kind == cmapi.ClusterIssuerKind {
 		m.add(into, cmapi.IngressClusterIssuerNameAnnotationKey, issuer.Name)
@@ -142,12 +144,12 @@ func (m *mutation) addIssuer(issuer *cmmeta.IssuerReference) {
 	}
 }
 
-func (m *mutation) addRedirect(held heldValues) {
-	choice := m.next.TLS
-	if earlier := m.held.TLS; earlier != nil && earlier.Sum != "" && !m.syncs() && !m.classChanged() {
+func (m *mutation) addRedirect(injected injectedValues) {
+	choice := m.nextRecord.TLS
+	if earlier := m.activeRecord.TLS; earlier != nil && earlier.Sum != "" && !m.syncs() && !m.classChanged() {
 		// The dialect may have changed with the policy, which an unrelated write must not bring in.
 		kept := false
-		for key, annotation := range held {
+		for key, annotation := range injected {
 			if !isIssuerAnnotation(key) {
 				m.add(&choice.Annotations, key, annotation.value)
 				kept = true
@@ -158,7 +160,7 @@ func (m *mutation) addRedirect(held heldValues) {
 		}
 	}
 	if choice.Redirect != nil {
-		if key, value := m.dialect.Redirect(*choice.Redirect); key != "" {
+		if key, value := m.controller.Redirect(*choice.Redirect); key != "" {
 			m.add(&choice.Annotations, key, value)
 		}
 	}

@@ -18,9 +18,11 @@ import (
 )
 
 // Kind is IngressPolicy.
-var Kind = &kube.Kind{
-	Group: v1alpha1.Group, Version: v1alpha1.Version, Name: "IngressPolicy", Plural: "ingresspolicies",
-	ClusterScoped: true, Custom: true, Read: read,
+var Kind = kube.Kind{Group: v1alpha1.Group, Name: "IngressPolicy"}
+
+// Type returns the type of IngressPolicy.
+func Type() *kube.Type {
+	return &kube.Type{Kind: Kind, Version: v1alpha1.Version, Plural: "ingresspolicies", ClusterScoped: true, Custom: true, Essential: true, Read: read}
 }
 
 // Policy is an IngressPolicy, ready for matching.

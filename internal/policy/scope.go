@@ -10,6 +10,7 @@ import (
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 )
 
 // Scope is the policies that select one namespace, the strongest first.
@@ -17,15 +18,15 @@ type Scope []*Policy
 
 // ScopeOf returns the policies that select a namespace. On an error it still
 // returns those that are known to.
-func ScopeOf(lookup kube.Lookup, namespace string) (Scope, error) {
-	policies, err := kube.List[*Policy](lookup, Kind, "")
+func ScopeOf(view lookup.Lookup, namespace string) (Scope, error) {
+	policies, err := lookup.List[*Policy](view, Kind, "")
 	if err != nil {
 		return nil, err
 	}
 	var selected *kube.Namespace
 	if slices.ContainsFunc(policies, func(p *Policy) bool { return p.selector != nil }) {
-		selected, err = kube.Find[*kube.Namespace](lookup, kube.Namespaces, "", namespace)
-		if selected == nil && (err == nil || errors.Is(err, kube.ErrUnknowable)) {
+		selected, err = lookup.Find[*kube.Namespace](view, kube.Namespaces, "", namespace)
+		if selected == nil && (err == nil || errors.Is(err, lookup.ErrUnknowable)) {
 			selected, err = kube.NewNamespace(namespace, nil), nil
 		}
 	}

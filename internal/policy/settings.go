@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"ingress-usher.io/usher/api/v1alpha1"
-	"ingress-usher.io/usher/internal/dialect"
-	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 )
 
 // Settings are the layered policies. An empty field means Usher's default. Maps
@@ -67,15 +67,6 @@ func merge[V ~string](strong, weak map[string]V) map[string]V {
 	return merged
 }
 
-// Action returns what the policy makes of a rule's findings.
-func (s *Settings) Action(rule *finding.Rule) v1alpha1.Action {
-	action := cmp.Or(s.Rules[rule.ID], rule.Default)
-	if action == v1alpha1.ActionDeny && (rule.NeverDeny || s.Enforcement == v1alpha1.EnforcementWarn) {
-		return v1alpha1.ActionWarn
-	}
-	return action
-}
-
 // Exempts reports whether a user skips validation.
 func (s *Settings) Exempts(user string, groups []string) bool {
 	return user != "" && slices.Contains(s.Exempt.Users, user) ||
@@ -90,23 +81,23 @@ func (s *Settings) InjectedTLS() *v1alpha1.TLS {
 	return s.TLS
 }
 
-// DialectOf returns the dialect of an Ingress. Mutation and validation must agree on it.
-func (s *Settings) DialectOf(lookup kube.Lookup, ingress *kube.Ingress) (dialect.Dialect, error) {
-	return s.Dialect(lookup, ingress.Class(), ingress.Spec.IngressClassName != nil || ingress.HasShortCanary())
+// ControllerOf returns the controller of an Ingress. Mutation and validation must agree on it.
+func (s *Settings) ControllerOf(view lookup.Lookup, ingress *kube.Ingress) (controller.Instance, error) {
+	return s.ControllerFor(view, ingress.Class(), ingress.Spec.IngressClassName != nil || controller.HasShortCanary(ingress.Annotations))
 }
 
-// Dialect returns the dialect of a class. An IngressClass that the cache lacks
-// is read live only if expected is true, since a class given as an annotation
-// often has none. On an error the dialect is a guess from the name.
-func (s *Settings) Dialect(lookup kube.Lookup, className string, expected bool) (dialect.Dialect, error) {
+// ControllerFor returns the controller of a class. An IngressClass that the cache
+// lacks is read live only if expected is true, since a class given as an annotation
+// often has none. On an error the controller is a guess from the name.
+func (s *Settings) ControllerFor(view lookup.Lookup, className string, expected bool) (controller.Instance, error) {
 	var class *kube.Class
 	var err error
 	switch {
 	case s.Controller.Type != "" || className == "":
 	case expected:
-		class, err = kube.Find[*kube.Class](lookup, kube.IngressClasses, "", className)
+		class, err = lookup.Find[*kube.Class](view, kube.IngressClasses, "", className)
 	default:
-		class, err = kube.Get[*kube.Class](lookup, kube.IngressClasses, "", className)
+		class, err = lookup.Get[*kube.Class](view, kube.IngressClasses, "", className)
 	}
-	return dialect.Detect(s.Controller, className, class), err
+	return controller.Detect(s.Controller, className, class), err
 }

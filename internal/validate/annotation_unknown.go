@@ -8,7 +8,7 @@ import (
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
-	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/route"
 )
 
 var annotationUnknown = &finding.Rule{
@@ -22,21 +22,21 @@ var knownAnnotations = []string{
 	v1alpha1.AnnotationOwner, v1alpha1.AnnotationExpectedServices, v1alpha1.AnnotationTLS, v1alpha1.AnnotationInjected,
 }
 
-func checkAnnotations(c *ingressCheck) {
+func checkAnnotations(c *routeCheck) {
 	if c.isCopy() {
 		return
 	}
-	for key, value := range c.ingress.Annotations {
+	for key, value := range c.route.Annotations {
 		if c.Done() {
 			return
 		}
 		if problem := c.annotationProblem(key, value); problem != "" {
-			c.report(annotationUnknown.At(finding.AnnotationField(key), "%s", problem).Keyed(key + " " + problem))
+			c.Report(annotationUnknown.At(finding.AnnotationField(key), "%s", problem).Keyed(key + " " + problem))
 		}
 	}
 }
 
-func (c *ingressCheck) annotationProblem(key, value string) string {
+func (c *routeCheck) annotationProblem(key, value string) string {
 	switch key {
 	case v1alpha1.AnnotationTLS:
 		if value != "true" && value != "false" {
@@ -47,7 +47,7 @@ func (c *ingressCheck) annotationProblem(key, value string) string {
 			return err.Error() + `; write "Kind/name" or "Kind.group/name"`
 		}
 	case v1alpha1.AnnotationExpectedServices:
-		if _, err := kube.ParseExpected(value); err != nil {
+		if _, err := route.ParseExpected(value); err != nil {
 			return err.Error() + `; write a list such as "podinfo:80,api"`
 		}
 	default:

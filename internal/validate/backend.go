@@ -10,7 +10,9 @@ import (
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
-	"ingress-usher.io/usher/internal/owner"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/operator"
+	"ingress-usher.io/usher/internal/route"
 )
 
 var (
@@ -41,60 +43,70 @@ var (
 	}
 )
 
-// maxSuggestions bounds the searches for a near name in one Ingress.
+// maxSuggestions bounds the searches for a near name in one route.
 const maxSuggestions = 20
-
-// argoRolloutsActions marks an Ingress whose ALB actions Argo Rollouts writes.
-const argoRolloutsActions = "rollouts.argoproj.io/managed-alb-actions"
 
 // Searching this many ports is cheaper than indexing them.
 const fewPorts = 16
 
 // backendCheck holds what is worked out only once a backend is not simply there.
 type backendCheck struct {
-	*ingressCheck
-	expected kube.Expected
-	// cached and live are the two views of the namespace.
-	cached, live *serviceView
-	fixes        map[string]string
+	*routeCheck
+	expected route.Expected
+	views    map[viewOf]*serviceView
+	fixes    map[[2]string]string
 }
 
-func checkBackends(c *ingressCheck) {
+type viewOf struct {
+	namespace string
+	live      bool
+}
+
+func checkBackends(c *routeCheck) {
 	if c.writer != nil && c.writer.Probe {
 		return
 	}
 	var b *backendCheck
 	for i := 0; i < len(c.route.Backends) && !c.Done(); i++ {
 		backend := &c.route.Backends[i]
-		service, _ := kube.Get[*kube.Service](c.Lookup, kube.Services, c.route.Namespace, backend.Service)
+		service, _ := lookup.Get[*kube.Service](c.Lookup, kube.Services, backend.Namespace, backend.Service)
 		if service != nil && len(service.Ports) <= fewPorts && service.Serves(backend.Port) {
 			continue
 		}
 		if b == nil {
-			b = &backendCheck{ingressCheck: c, cached: c.serviceView(c.Lookup), live: c.serviceView(c.Lookup.Live()), fixes: map[string]string{}}
+			b = &backendCheck{routeCheck: c, views: map[viewOf]*serviceView{}, fixes: map[[2]string]string{}}
 			if !c.isCopy() {
 				// annotation-unknown reports a malformed entry.
-				b.expected, _ = kube.ParseExpected(c.ingress.Annotations[v1alpha1.AnnotationExpectedServices])
+				b.expected, _ = route.ParseExpected(c.route.Annotations[v1alpha1.AnnotationExpectedServices])
 			}
 		}
 		if found, ok := b.explain(backend); ok {
-			_, rollouts := c.ingress.Annotations[argoRolloutsActions]
 			c.awaitsService = c.awaitsService || found.Rule == backendServiceExpected
-			c.report(found.Related().AdvisoryIf(rollouts && backend.Action != ""))
+			c.Report(found.Related().UncertainIf(backend.Managed))
 		}
 	}
 }
 
 // explain returns the finding, if any, for a backend that the cached Services do not plainly serve.
-func (b *backendCheck) explain(backend *kube.Backend) (finding.Finding, bool) {
+func (b *backendCheck) explain(backend *route.Backend) (finding.Finding, bool) {
 	var service *knownService
-	for _, view := range [...]*serviceView{b.cached, b.live} {
-		if service = view.service(backend.Service); service.existing.Serves(backend.Port) {
-			return finding.Finding{}, false
+	live := false
+	lookup.CacheThenLive(b.Lookup, func(view lookup.Lookup) bool {
+		of := viewOf{backend.Namespace, live}
+		if b.views[of] == nil {
+			b.views[of] = &serviceView{view: view, operators: b.Operators, namespace: backend.Namespace, known: map[string]*knownService{}}
 		}
-		if view.declare(service); service.all.Serves(backend.Port) {
-			return b.orderMatters(backend, service)
+		if service, live = b.views[of].service(backend.Service), true; service.existing.Serves(backend.Port) {
+			return true
 		}
+		b.views[of].declare(service)
+		return service.all.Serves(backend.Port)
+	})
+	switch {
+	case service.existing.Serves(backend.Port):
+		return finding.Finding{}, false
+	case service.all.Serves(backend.Port):
+		return b.orderMatters(backend, service)
 	}
 	exists := service.exists || len(service.declarations) > 0
 	name := finding.Quote(backend.Service)
@@ -119,51 +131,49 @@ func (b *backendCheck) explain(backend *kube.Backend) (finding.Finding, bool) {
 }
 
 // orderMatters warns in the CLI, where the resource may reach the cluster after the Ingress.
-func (b *backendCheck) orderMatters(backend *kube.Backend, service *knownService) (finding.Finding, bool) {
+func (b *backendCheck) orderMatters(backend *route.Backend, service *knownService) (finding.Finding, bool) {
 	if b.writer != nil || b.expected.Covers(backend.Service, backend.Port, false) || service.applied.Serves(backend.Port) {
 		return finding.Finding{}, false
 	}
-	first := slices.IndexFunc(service.declarations, func(d owner.Declaration) bool { return len(service.declarations) == 1 || d.Serves(backend.Port) })
+	first := slices.IndexFunc(service.declarations, func(d operator.Declaration) bool { return len(service.declarations) == 1 || d.Serves(backend.Port) })
 	return backendServiceExpected.At(backend.NameField(),
 		"Service %s is declared only by %s, which must be applied first; or add the annotation %s: %s",
 		finding.Quote(backend.Service), service.declarations[first].By, v1alpha1.AnnotationExpectedServices, expectedEntry(backend)), true
 }
 
-func expectedEntry(backend *kube.Backend) string {
+func expectedEntry(backend *route.Backend) string {
 	return finding.Quote(backend.Service + ":" + cmp.Or(backend.Port.Name, strconv.Itoa(int(backend.Port.Number))))
 }
 
-func (b *backendCheck) serviceMissing(backend *kube.Backend) (finding.Finding, bool) {
+func (b *backendCheck) serviceMissing(backend *route.Backend) (finding.Finding, bool) {
 	name := finding.Quote(backend.Service)
-	if b.Operators.Of(owner.Canaries) != nil && b.Lookup.Installed(owner.Canaries) {
-		deployment, err := b.Lookup.Live().Get(kube.Deployments, b.route.Namespace, backend.Service)
-		if deployment != nil {
-			return backendServiceExpected.At(backend.NameField(),
-				"Service %s does not exist yet; Flagger creates it once a Canary for Deployment %s is applied", name, name), true
-		}
-		if !b.partial() && b.failed(backend.NameField(), "Deployment "+name, err) {
-			return finding.Finding{}, false
-		}
+	when, err := b.Operators.MayCreate(backend.Namespace, backend.Service, b.Lookup)
+	if when != "" {
+		return backendServiceExpected.At(backend.NameField(), "Service %s does not exist yet; %s", name, when), true
+	}
+	if !b.Lookup.Partial() && b.failed(backend.NameField(), "what may create Service "+name, err) {
+		return finding.Finding{}, false
 	}
 	return backendServiceMissing.At(backend.NameField(), "Service %s is not declared in namespace %s; %s",
-		name, finding.Quote(b.route.Namespace), b.fixFor(backend.Service)).Keyed(backend.Service), true
+		name, finding.Quote(backend.Namespace), b.fixFor(backend)).Keyed(backend.Service), true
 }
 
-func (b *backendCheck) fixFor(missing string) string {
+func (b *backendCheck) fixFor(backend *route.Backend) string {
+	missing := [2]string{backend.Namespace, backend.Service}
 	if fix, ok := b.fixes[missing]; ok {
 		return fix
 	}
 	fix := "apply the Service first, or list it in the annotation " + v1alpha1.AnnotationExpectedServices
 	if len(b.fixes) < maxSuggestions {
 		// Without the list there is just no suggestion.
-		services, _ := b.Lookup.List(kube.Services, b.route.Namespace)
-		nearest := finding.Nearest(missing, func(yield func(string) bool) {
+		services, _ := b.Lookup.List(kube.Services, backend.Namespace)
+		nearest := finding.Nearest(backend.Service, func(yield func(string) bool) {
 			for _, service := range services {
 				if !yield(service.Head().Name) {
 					return
 				}
 			}
-			for _, name := range slices.Sorted(maps.Keys(b.live.declared)) {
+			for _, name := range slices.Sorted(maps.Keys(b.views[viewOf{backend.Namespace, true}].declared)) {
 				if !yield(name) {
 					return
 				}
@@ -177,7 +187,7 @@ func (b *backendCheck) fixFor(missing string) string {
 	return fix
 }
 
-func wrongPort(backend *kube.Backend, service *knownService) finding.Finding {
+func wrongPort(backend *route.Backend, service *knownService) finding.Finding {
 	name, port := finding.Quote(backend.Service), kube.PortText(backend.Port)
 	if listed, found := service.all.Find(backend.Port); found {
 		return backendProtocol.At(backend.PortField(), "port %s of Service %s is %s, which cannot carry HTTP; %s",
@@ -193,7 +203,7 @@ func wrongPort(backend *kube.Backend, service *knownService) finding.Finding {
 	return portMissing(backend, advice)
 }
 
-func portMissing(backend *kube.Backend, advice string) finding.Finding {
+func portMissing(backend *route.Backend, advice string) finding.Finding {
 	return backendPortMissing.At(backend.PortField(), "Service %s has no port %s; %s",
 		finding.Quote(backend.Service), kube.PortText(backend.Port), advice).Keyed(expectedEntry(backend))
 }

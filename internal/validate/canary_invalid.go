@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"ingress-usher.io/usher/api/v1alpha1"
-	"ingress-usher.io/usher/internal/dialect"
+	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/finding"
-	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 )
 
 var (
@@ -25,53 +25,50 @@ var (
 )
 
 func checkCanary(c *ingressCheck) {
-	if c.ingress.HasShortCanary() && !c.isCopy() {
+	if controller.HasShortCanary(c.route.Annotations) && !c.isCopy() {
 		checkShortCanary(c)
 	}
-	switch c.dialect.Type {
-	case v1alpha1.ControllerNginx, v1alpha1.ControllerOther: // some other controllers read nginx's annotations too
-		for _, fault := range c.dialect.NginxFaults(c.ingress.Annotations) {
-			c.report(canaryFault(fault).AdvisoryIf(fault.Harmless))
+	if c.controller.ReadsNginxCanaries {
+		for _, fault := range c.controller.NginxFaults(c.route.Annotations) {
+			c.Report(canaryFault(fault).UncertainIf(fault.Harmless))
 		}
-	default:
-		if key := c.dialect.Nginx("canary"); !c.ingress.HasShortCanary() && kube.IsTrue(c.ingress.Annotations[key]) {
-			c.report(canaryUnsupported.At(finding.AnnotationField(key),
-				"the %s controller of class %s ignores this, so the Ingress would take production traffic; use its own traffic splitting, or set controller.type in the IngressPolicy",
-				c.dialect.Type, finding.Quote(c.route.Class)).AdvisoryIf(c.dialectErr != nil))
-		}
+	} else if key := c.controller.NginxCanaryKey(c.route.Annotations); key != "" && !controller.HasShortCanary(c.route.Annotations) {
+		c.Report(canaryUnsupported.At(finding.AnnotationField(key),
+			"the %s controller of class %s ignores this, so the Ingress would take production traffic; use its own traffic splitting, or set controller.type in the IngressPolicy",
+			c.controller.Type, finding.Quote(c.route.Class())).UncertainIf(c.controllerErr != nil))
 	}
 }
 
-func canaryFault(fault dialect.Fault) finding.Finding {
+func canaryFault(fault controller.Fault) finding.Finding {
 	return canaryInvalid.At(finding.AnnotationField(fault.Key), "%s", fault.Message).Keyed(fault.Key + " " + fault.Message)
 }
 
 // checkShortCanary makes sure that the stored Ingress really is a canary.
 func checkShortCanary(c *ingressCheck) {
 	const field = "metadata.annotations[" + v1alpha1.AnnotationCanaryOf + "]"
-	canary, faults := dialect.ParseCanary(c.ingress)
-	var native []dialect.Annotation
+	canary, faults := controller.ParseCanary(c.ingress)
+	var native []controller.Annotation
 	switch {
-	case c.dialect.HasCanaries():
+	case c.controller.HasCanaries():
 		if len(faults) == 0 {
-			native, faults = c.dialect.Translate(canary)
+			native, faults = c.controller.Translate(canary)
 		}
 		if len(faults) == 0 {
-			faults = c.dialect.Disagreements(canary, native, c.ingress.Annotations)
+			faults = c.controller.Disagreements(canary, native, c.route.Annotations)
 		}
-	case c.dialect.Type == v1alpha1.ControllerOther && c.Settings.Controller.Type == "" &&
-		(errors.Is(c.dialectErr, kube.ErrUnknowable) || c.route.Class == "" && c.partial()):
+	case !c.controller.Known() && c.Settings.Controller.Type == "" &&
+		(errors.Is(c.controllerErr, lookup.ErrUnknowable) || c.route.Class() == "" && c.Lookup.Partial()):
 		// The class, or its controller, is for the cluster to say.
-	case c.dialectErr != nil && !errors.Is(c.dialectErr, kube.ErrUnknowable):
-		c.undecided = fmt.Errorf("cannot translate the canary annotations without IngressClass %q: %w", c.route.Class, c.dialectErr)
+	case c.controllerErr != nil && !errors.Is(c.controllerErr, lookup.ErrUnknowable):
+		c.undecided = fmt.Errorf("cannot translate the canary annotations without IngressClass %q: %w", c.route.Class(), c.controllerErr)
 	default:
-		c.report(c.noCanaries(field))
+		c.Report(c.noCanaries(field))
 	}
 	for _, fault := range faults {
-		c.report(canaryFault(fault).Required())
+		c.Report(canaryFault(fault).AsFatal())
 	}
-	untranslated := slices.ContainsFunc(native, func(a dialect.Annotation) bool {
-		_, present := c.ingress.Annotations[a.Key]
+	untranslated := slices.ContainsFunc(native, func(a controller.Annotation) bool {
+		_, present := c.route.Annotations[a.Key]
 		return !present && !a.Optional
 	})
 	if len(faults) == 0 && untranslated {
@@ -79,22 +76,22 @@ func checkShortCanary(c *ingressCheck) {
 		if c.writer != nil {
 			cause = "Usher does not change what " + finding.Plain(c.writer.Name) + " writes"
 		}
-		c.report(canaryUnsupported.At(field, "the controller's own canary annotations are missing, as %s; set %s yourself", cause, native[0].Key).Required())
+		c.Report(canaryUnsupported.At(field, "the controller's own canary annotations are missing, as %s; set %s yourself", cause, native[0].Key).AsFatal())
 	}
 }
 
 func (c *ingressCheck) noCanaries(field string) finding.Finding {
-	cause := fmt.Sprintf("the %s controller of class %s has no canary annotations", c.dialect.Type, finding.Quote(c.route.Class))
+	cause := fmt.Sprintf("the %s controller of class %s has no canary annotations", c.controller.Type, finding.Quote(c.route.Class()))
 	fix := "use the controller's own traffic splitting"
-	if c.dialect.Type == v1alpha1.ControllerOther {
-		cause = "the controller of class " + finding.Quote(c.route.Class) + " has no canary annotations that Usher knows"
+	if !c.controller.Known() {
+		cause = "the controller of class " + finding.Quote(c.route.Class()) + " has no canary annotations that Usher knows"
 		fix = "if it is ingress-nginx or Skipper, set controller.type in the IngressPolicy"
 	}
-	if c.route.Class == "" && c.dialect.Type == v1alpha1.ControllerOther {
+	if c.route.Class() == "" && !c.controller.Known() {
 		cause, fix = "without a class Usher cannot tell which canary annotations to write", "give this Ingress and its primary a class, or set controller.type in the IngressPolicy"
 	}
-	found := canaryUnsupported.At(field, "%s, so this Ingress would take production traffic; %s", cause, fix).Required()
+	found := canaryUnsupported.At(field, "%s, so this Ingress would take production traffic; %s", cause, fix).AsFatal()
 	// The class may come with a primary or an IngressClass that a dry run cannot see.
-	found.Relational = c.dialect.Type == v1alpha1.ControllerOther
+	found.Relational = !c.controller.Known()
 	return found
 }

@@ -4,8 +4,11 @@ import (
 	"slices"
 
 	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/route"
 )
 
 var (
@@ -26,17 +29,17 @@ func checkCanaryPairing(c *ingressCheck) {
 		return
 	}
 	const field = "metadata.annotations[" + v1alpha1.AnnotationCanaryOf + "]"
-	name := c.ingress.Annotations[v1alpha1.AnnotationCanaryOf]
-	if c.ingress.HasShortCanary() && (!kube.IsObjectName(name) || name == c.route.Name) {
+	name := c.route.Annotations[v1alpha1.AnnotationCanaryOf]
+	if controller.HasShortCanary(c.route.Annotations) && (!kube.IsObjectName(name) || name == c.route.Name) {
 		return // canary-invalid says so
 	}
 	if name != "" {
-		primary, err := kube.Find[*kube.Summary](c.Lookup, kube.Ingresses, c.route.Namespace, name)
+		primary, err := lookup.Find[*route.Summary](c.Lookup, kube.Ingresses, c.route.Namespace, name)
 		if c.failed(field, "Ingress "+finding.Quote(name), err) {
 			return
 		}
 		if primary == nil {
-			c.report(canaryPrimaryMissing.At(field, "there is no Ingress %s in namespace %s; correct the name, or apply the primary",
+			c.Report(canaryPrimaryMissing.At(field, "there is no Ingress %s in namespace %s; correct the name, or apply the primary",
 				finding.Quote(name), finding.Quote(c.route.Namespace)).Related())
 			return
 		}
@@ -47,16 +50,16 @@ func checkCanaryPairing(c *ingressCheck) {
 }
 
 func (c *ingressCheck) checkCanaryPaths() {
-	paired, first := make(map[kube.Hash]bool, len(c.route.Paths)), -1
-	for i := range c.route.Paths {
-		path := &c.route.Paths[i]
+	paired, first := make(map[route.Hash]bool, len(c.route.Matches)), -1
+	for i := range c.route.Matches {
+		path := &c.route.Matches[i]
 		hash := path.Hash()
 		if _, seen := paired[hash]; seen || c.Done() {
 			continue
 		}
 		// Without the index, the live list below has the answer.
-		candidates, _ := c.Lookup.Routes(path.Key())
-		paired[hash] = slices.ContainsFunc(candidates, func(other *kube.Summary) bool { return other.HasPath(hash) && c.canBePrimary(other) })
+		candidates, _ := c.Lookup.Routes(c.route.Kind, path.Key())
+		paired[hash] = slices.ContainsFunc(candidates, func(other *route.Summary) bool { return other.HasPath(hash) && c.canBePrimary(other) })
 		if !paired[hash] && first < 0 {
 			first = i
 		}
@@ -64,27 +67,27 @@ func (c *ingressCheck) checkCanaryPaths() {
 	if first < 0 {
 		return
 	}
-	live, err := kube.List[*kube.Summary](c.Lookup.Live(), kube.Ingresses, c.route.Namespace)
-	if c.failed(c.route.Paths[first].Field(), "the primary Ingress", err) {
+	live, err := lookup.List[*route.Summary](c.Lookup.Live(), kube.Ingresses, c.route.Namespace)
+	if c.failed(c.route.Matches[first].Field.String(), "the primary Ingress", err) {
 		return
 	}
-	for _, other := range slices.DeleteFunc(live, func(other *kube.Summary) bool { return !c.canBePrimary(other) }) {
+	for _, other := range slices.DeleteFunc(live, func(other *route.Summary) bool { return !c.canBePrimary(other) }) {
 		for _, hash := range other.Hashes() {
 			if _, wanted := paired[hash]; wanted {
 				paired[hash] = true
 			}
 		}
 	}
-	for i := first; i < len(c.route.Paths) && !c.Done(); i++ {
-		if path := &c.route.Paths[i]; !paired[path.Hash()] {
-			c.report(canaryUnpaired.At(path.Field(), "no primary Ingress of class %s has host %s with %s path %s, so this path gets no canary traffic; make it equal to the primary's",
-				finding.Quote(c.route.Class), finding.Quote(path.Host), finding.Plain(string(path.Type)), finding.Quote(path.Path)).Related())
+	for i := first; i < len(c.route.Matches) && !c.Done(); i++ {
+		if path := &c.route.Matches[i]; !paired[path.Hash()] {
+			c.Report(canaryUnpaired.At(path.Field.String(), "no primary Ingress of class %s has host %s with %s path %s, so this path gets no canary traffic; make it equal to the primary's",
+				finding.Quote(c.route.Class()), finding.Quote(path.Host), finding.Plain(string(path.Type)), finding.Quote(path.Path)).Related())
 		}
 	}
 }
 
-func (c *ingressCheck) canBePrimary(other *kube.Summary) bool {
+func (c *ingressCheck) canBePrimary(other *route.Summary) bool {
 	// In files, an Ingress without a class may get any from the cluster.
-	sameClass := other.Class == c.route.Class || c.partial() && (other.Class == "" || c.route.Class == "")
-	return !other.Canary && !other.Same(&c.route.Header) && sameClass
+	sameClass := other.Class() == c.route.Class() || c.Lookup.Partial() && (other.Class() == "" || c.route.Class() == "")
+	return !other.Canary && !c.route.Is(other) && sameClass
 }

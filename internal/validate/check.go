@@ -7,22 +7,26 @@ import (
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
-	"ingress-usher.io/usher/internal/owner"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/operator"
 	"ingress-usher.io/usher/internal/policy"
+	"ingress-usher.io/usher/internal/route"
 )
 
 // LookupFailed is Usher's own error, never the user's.
 var LookupFailed = &finding.Rule{
-	ID: "lookup-failed", Default: v1alpha1.ActionWarn, NeverDeny: true,
+	ID: "lookup-failed", Default: v1alpha1.ActionWarn, Role: finding.Notice,
 	Summary: "Usher could not read an object that a rule needs, so that check was skipped and the write admitted.",
 	Remedy:  "Nothing is known to be wrong with the object. If this lasts, check Usher's log, its permissions and the API server.",
 }
 
 // Env is what an object is checked against.
 type Env struct {
-	Lookup    kube.Lookup
-	Operators owner.Set
-	Scope     policy.Scope
+	Lookup    lookup.Lookup
+	Operators operator.Set
+	// RouteKinds are the kinds that have routes.
+	RouteKinds []kube.Kind
+	Scope      policy.Scope
 	// Settings are those for the object's class.
 	Settings *policy.Settings
 	Judge
@@ -40,22 +44,15 @@ type Judge interface {
 // check is the state of the rules on one object.
 type check struct {
 	Env
-	// byOperator is set when an operator wrote the object.
-	byOperator   bool
 	lookupFailed bool
-}
-
-func (c *check) report(found finding.Finding) {
-	found.ByOperator = c.byOperator
-	c.Report(found)
 }
 
 // failed reports whether a lookup gave no answer. One warning covers all
 // failures, and there is none where files just cannot tell.
 func (c *check) failed(field, what string, err error) bool {
-	if err != nil && !errors.Is(err, kube.ErrUnknowable) && !c.lookupFailed {
+	if err != nil && !errors.Is(err, lookup.ErrUnknowable) && !c.lookupFailed {
 		c.lookupFailed = true
-		c.report(Failure(field, what, err))
+		c.Report(Failure(field, what, err))
 	}
 	return err != nil
 }
@@ -65,18 +62,12 @@ func Failure(field, what string, err error) finding.Finding {
 	return LookupFailed.At(field, "Ingress Usher could not look up %s and skipped that check; the fault is not in this object: %v", what, err)
 }
 
-// partial reports whether the lookup sees only some files and not the cluster.
-func (c *check) partial() bool {
-	files, ok := c.Lookup.(interface{ Partial() bool })
-	return ok && files.Partial()
-}
-
 func (c *check) denies(rule *finding.Rule) bool {
 	return c.Action(finding.Finding{Rule: rule}) == v1alpha1.ActionDeny
 }
 
 func (c *check) ignores(rule *finding.Rule) bool {
-	return c.Settings.Action(rule) == v1alpha1.ActionIgnore
+	return c.Action(finding.Finding{Rule: rule}) == v1alpha1.ActionIgnore
 }
 
 // strictest returns the class under which a rule's action is the strongest, and that action.
@@ -95,36 +86,38 @@ func (c *check) strictest(rule *finding.Rule, classes []string) (class string, a
 
 // relate runs a check that reads other objects, and runs it again on live data
 // before it denies.
-func (c *check) relate(field, what string, run func(kube.Lookup) ([]finding.Finding, error)) {
-	findings, err := run(c.Lookup)
-	if slices.ContainsFunc(findings, func(f finding.Finding) bool { return !f.Advisory && c.denies(f.Rule) }) {
-		findings, err = run(c.Lookup.Live())
-	}
+func (c *check) relate(field, what string, run func(lookup.Lookup) ([]finding.Finding, error)) {
+	var findings []finding.Finding
+	var err error
+	lookup.CacheThenLive(c.Lookup, func(view lookup.Lookup) bool {
+		findings, err = run(view)
+		return !slices.ContainsFunc(findings, func(f finding.Finding) bool { return c.Action(f) == v1alpha1.ActionDeny })
+	})
 	c.failed(field, what, err)
 	for _, found := range findings {
-		c.report(found.Related())
+		c.Report(found.Related())
 	}
 }
 
-// routesWhere returns, by name, at most limit of the Ingresses under a key that
+// routesWhere returns, by name, at most limit of the routes under a key that
 // match. With live set, each is read again and must still match.
-func (c *check) routesWhere(key kube.RouteKey, limit int, live bool, match func(*kube.Summary) bool) ([]*kube.Summary, error) {
-	routes, err := c.Lookup.Routes(key)
-	var found []*kube.Summary
-	for _, route := range routes {
+func (c *check) routesWhere(kind kube.Kind, key route.Key, limit int, live bool, match func(*route.Summary) bool) ([]*route.Summary, error) {
+	candidates, err := c.Lookup.Routes(kind, key)
+	var found []*route.Summary
+	for _, other := range candidates {
 		if len(found) == limit || err != nil {
 			break
 		}
-		if route.Terminating || !match(route) {
+		if other.Terminating || !match(other) {
 			continue
 		}
 		if live {
-			route, err = kube.Get[*kube.Summary](c.Lookup.Live(), kube.Ingresses, route.Namespace, route.Name)
-			if route == nil || route.Terminating || !route.Has(key.Hash()) || !match(route) {
+			other, err = lookup.Get[*route.Summary](c.Lookup.Live(), kind, other.Namespace, other.Name)
+			if other == nil || other.Terminating || !other.Has(key.Hash()) || !match(other) {
 				continue
 			}
 		}
-		found = append(found, route)
+		found = append(found, other)
 	}
 	return found, err
 }

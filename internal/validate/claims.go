@@ -6,55 +6,58 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/route"
 )
 
-// claims are what the old Ingress took for itself. A guard's finding is forgiven
-// on an update only while the new Ingress takes no more.
+// claims are what the old route took for itself. A guard's finding is forgiven
+// on an update only while the new route takes no more.
 type claims struct {
 	// widened is set when all of it reaches further: another class serves it, or a canary has become a primary.
-	widened             bool
-	rules, aliases, tls sets.Set[string]
+	widened bool
+	hosts   sets.Set[claimedHost]
 	// paths says for each path whether it covers more than one exact match.
-	paths map[kube.RouteKey]bool
+	paths map[route.Key]bool
 }
 
-// claimed returns the old Ingress's claims, which on CREATE are none.
-func (c *ingressCheck) claimed() *claims {
+type claimedHost struct {
+	name string
+	as   route.Claim
+}
+
+// claimed returns the old route's claims, which on CREATE are none.
+func (c *routeCheck) claimed() *claims {
 	if c.earlier != nil {
 		return c.earlier
 	}
 	if c.earlier = (&claims{}); c.old == nil {
 		return c.earlier
 	}
-	old := kube.RouteOf(c.old)
+	old := c.old()
 	was, is := old.Classes(), c.route.Classes()
 	moved := len(was) > 0 && (len(is) == 0 || slices.ContainsFunc(is, func(class string) bool { return !slices.Contains(was, class) }))
-	*c.earlier = claims{
-		widened: moved || old.Canary && !c.route.Canary,
-		rules:   sets.New(old.Hosts...), aliases: sets.New[string](), tls: tlsHosts(c.old), paths: map[kube.RouteKey]bool{},
-	}
-	for _, alias := range old.Aliases {
-		c.earlier.aliases.Insert(alias.Name)
-	}
-	for i := range old.Paths {
-		key := old.Paths[i].Key()
-		c.earlier.paths[key] = c.earlier.paths[key] || old.Paths[i].Type != networkingv1.PathTypeExact
+	*c.earlier = claims{widened: moved || old.Canary && !c.route.Canary, hosts: claimedHosts(old), paths: map[route.Key]bool{}}
+	for i := range old.Matches {
+		key := old.Matches[i].Key()
+		c.earlier.paths[key] = c.earlier.paths[key] || old.Matches[i].Type != networkingv1.PathTypeExact
 	}
 	return c.earlier
 }
 
-func (c *claims) coverPath(path *kube.Path) bool {
+func claimedHosts(r *route.Route) sets.Set[claimedHost] {
+	hosts := make(sets.Set[claimedHost], len(r.Hosts))
+	for i := range r.Hosts {
+		hosts.Insert(claimedHost{r.Hosts[i].Name, r.Hosts[i].Claim})
+	}
+	return hosts
+}
+
+func (c *claims) coverPath(path *route.Match) bool {
 	broad, had := c.paths[path.Key()]
 	return !c.widened && had && (broad || path.Type == networkingv1.PathTypeExact)
 }
 
-func (c *claims) coverAlias(host string) bool { return !c.widened && c.aliases.Has(host) }
-
-func tlsHosts(ingress *kube.Ingress) sets.Set[string] {
-	hosts := sets.New[string]()
-	for _, tls := range ingress.Spec.TLS {
-		hosts.Insert(tls.Hosts...)
-	}
-	return hosts
+// coverHost lets a rule's host gain a certificate, which Usher itself may inject.
+func (c *claims) coverHost(host *route.Host) bool {
+	had := c.hosts.Has(claimedHost{host.Name, host.Claim}) || host.Claim == route.Certificate && c.hosts.Has(claimedHost{host.Name, route.Rule})
+	return !c.widened && had && !slices.ContainsFunc(host.Matches, func(path route.Match) bool { return !c.coverPath(&path) })
 }

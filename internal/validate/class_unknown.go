@@ -4,6 +4,7 @@ import (
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 )
 
 var classUnknown = &finding.Rule{
@@ -17,8 +18,8 @@ func checkClass(c *ingressCheck) {
 	if c.ingress.Spec.IngressClassName == nil || c.ignores(classUnknown) {
 		return
 	}
-	class, err := kube.Find[*kube.Class](c.Lookup, kube.IngressClasses, "", c.route.Class)
-	if class != nil || c.failed(field, "IngressClass "+finding.Quote(c.route.Class), err) {
+	class, err := lookup.Find[*kube.Class](c.Lookup, kube.IngressClasses, "", c.route.Class())
+	if class != nil || c.failed(field, "IngressClass "+finding.Quote(c.route.Class()), err) {
 		return
 	}
 	fix := "create it"
@@ -30,5 +31,5 @@ func checkClass(c *ingressCheck) {
 		}
 		fix = "use one of " + finding.QuoteAll(names)
 	}
-	c.report(classUnknown.At(field, "there is no IngressClass %s; %s", finding.Quote(c.route.Class), fix).Keyed(c.route.Class).Related())
+	c.Report(classUnknown.At(field, "there is no IngressClass %s; %s", finding.Quote(c.route.Class()), fix).Keyed(c.route.Class()).Related())
 }

@@ -8,7 +8,8 @@ import (
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
-	"ingress-usher.io/usher/internal/owner"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/operator"
 )
 
 var (
@@ -19,7 +20,7 @@ var (
 	}
 	ownerUnsafe = &finding.Rule{
 		ID: "owner-unsafe", Default: v1alpha1.ActionDeny,
-		Summary: "The owner would cost the Ingress its life: it is being deleted, is a Stack, is the Canary that rolls out through this Ingress, is the Ingress itself, or is of a kind that Usher cannot verify.",
+		Summary: "With this owner the garbage collector or an operator would delete the Ingress. The owner is being deleted, is a Stack, is the Canary that rolls out through this Ingress, is the Ingress itself, or is of a kind that Usher cannot verify.",
 		Remedy:  "Name a Service, a Deployment, another Ingress or an operator's resource, or remove the annotation.",
 	}
 	backendNotDeclared = &finding.Rule{
@@ -31,8 +32,8 @@ var (
 
 const ownerField = "metadata.annotations[" + v1alpha1.AnnotationOwner + "]"
 
-func checkOwner(c *ingressCheck) {
-	text, named := c.ingress.Annotations[v1alpha1.AnnotationOwner]
+func checkOwner(c *routeCheck) {
+	text, named := c.route.Annotations[v1alpha1.AnnotationOwner]
 	if !named || c.writer != nil || c.Settings.Owners == v1alpha1.OwnersNever {
 		return
 	}
@@ -40,19 +41,13 @@ func checkOwner(c *ingressCheck) {
 	if err != nil {
 		return // annotation-unknown says so
 	}
-	if ref.Kind == nil {
-		var kinds []string
-		for _, kind := range c.Operators.OwnerKinds() {
-			if kind != owner.Stacks {
-				kinds = append(kinds, kind.Name)
-			}
-		}
-		c.report(ownerUnsafe.At(ownerField, "%s is not of a kind that can own an Ingress; use one of %s", finding.Quote(text), strings.Join(kinds, ", ")))
+	if !ref.Known() {
+		c.Report(ownerUnsafe.At(ownerField, "%s is not of a kind that can own an Ingress; use one of %s", finding.Quote(text), strings.Join(c.Operators.SafeOwnerKinds(), ", ")))
 		return
 	}
 	// Once resolved, the owner is free to go: an orphaning delete updates the
 	// Ingress while the owner is terminating.
-	if c.old == nil || c.old.Annotations[v1alpha1.AnnotationOwner] != text {
+	if c.old == nil || c.old().Annotations[v1alpha1.AnnotationOwner] != text {
 		c.checkOwnerIsSafe(ref)
 	}
 	if c.Operators.Of(ref.Kind) != nil {
@@ -60,29 +55,32 @@ func checkOwner(c *ingressCheck) {
 	}
 }
 
-func (c *ingressCheck) checkOwnerIsSafe(ref owner.Reference) {
+func (c *routeCheck) checkOwnerIsSafe(ref operator.Reference) {
 	if reason := c.Operators.Unsafe(ref, nil, c.route.Name); reason != "" {
-		c.report(ownerUnsafe.At(ownerField, "%s", reason))
+		c.Report(ownerUnsafe.At(ownerField, "%s", reason))
 		return
 	}
 	item, err := c.Lookup.Live().Get(ref.Kind, c.route.Namespace, ref.Name)
 	switch {
-	case c.failed(ownerField, ref.String(), err) || item == nil && c.partial():
+	case c.failed(ownerField, ref.String(), err) || item == nil && c.Lookup.Partial():
 	case item == nil:
-		c.report(ownerMissing.At(ownerField, "there is no %s in namespace %s; correct the name, or apply the owner first",
+		c.Report(ownerMissing.At(ownerField, "there is no %s in namespace %s; correct the name, or apply the owner first",
 			ref, finding.Quote(c.route.Namespace)).Related())
 	default:
 		if reason := c.Operators.Unsafe(ref, item, c.route.Name); reason != "" {
-			c.report(ownerUnsafe.At(ownerField, "%s", reason).Related())
+			c.Report(ownerUnsafe.At(ownerField, "%s", reason).Related())
 		}
 	}
 }
 
-func (c *ingressCheck) checkBackendsAreDeclared(ref owner.Reference) {
-	foreign, declared, err := c.undeclaredServices(ref, c.Lookup)
-	if len(foreign) > 0 && c.denies(backendNotDeclared) {
-		foreign, declared, err = c.undeclaredServices(ref, c.Lookup.Live())
-	}
+func (c *routeCheck) checkBackendsAreDeclared(ref operator.Reference) {
+	var foreign map[string]bool
+	var declared []string
+	var err error
+	lookup.CacheThenLive(c.Lookup, func(view lookup.Lookup) bool {
+		foreign, declared, err = c.undeclaredServices(ref, view)
+		return len(foreign) == 0 || !c.denies(backendNotDeclared)
+	})
 	c.failed(ownerField, ref.String(), err)
 	fix := "remove the owner annotation"
 	if len(declared) > 0 {
@@ -90,30 +88,30 @@ func (c *ingressCheck) checkBackendsAreDeclared(ref owner.Reference) {
 	}
 	for i := range c.route.Backends {
 		if backend := &c.route.Backends[i]; foreign[backend.Service] && !c.Done() {
-			c.report(backendNotDeclared.At(backend.NameField(), "the owner, %s, neither declares nor controls Service %s; %s",
+			c.Report(backendNotDeclared.At(backend.NameField(), "the owner, %s, neither declares nor controls Service %s; %s",
 				ref, finding.Quote(backend.Service), fix).Keyed(ref.String() + backend.Service).Related())
 		}
 	}
 }
 
 // undeclaredServices returns the backends' Services that are not the owner's, and the names of those that it declares.
-func (c *ingressCheck) undeclaredServices(ref owner.Reference, lookup kube.Lookup) (foreign map[string]bool, names []string, err error) {
-	cr, err := kube.Find[*owner.CR](lookup, ref.Kind, c.route.Namespace, ref.Name)
+func (c *routeCheck) undeclaredServices(ref operator.Reference, view lookup.Lookup) (foreign map[string]bool, names []string, err error) {
+	cr, err := lookup.Find[*operator.CR](view, ref.Kind, c.route.Namespace, ref.Name)
 	if cr == nil {
 		return nil, nil, err
 	}
-	resources, err := owner.Set{c.Operators.Of(ref.Kind)}.Resources(lookup, c.route.Namespace)
+	resources, err := operator.Set{c.Operators.Of(ref.Kind)}.Resources(view, c.route.Namespace)
 	if err != nil {
 		return nil, nil, err
 	}
-	family := resources.Family(owner.Resource{Kind: ref.Kind, CR: cr})
+	family := resources.Family(cr)
 	declared, foreign := family.Declarations(), map[string]bool{}
 	for _, backend := range c.route.Backends {
 		if len(declared[backend.Service]) > 0 || foreign[backend.Service] {
 			continue
 		}
 		var service *kube.Service
-		if service, err = kube.Get[*kube.Service](lookup, kube.Services, c.route.Namespace, backend.Service); err != nil {
+		if service, err = lookup.Get[*kube.Service](view, kube.Services, backend.Namespace, backend.Service); err != nil {
 			break
 		}
 		if service == nil || !family.Own(service.Owners) {

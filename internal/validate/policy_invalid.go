@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/policy"
@@ -47,7 +48,7 @@ func Policy(spec *v1alpha1.IngressPolicySpec) []finding.Finding {
 
 func (c *policyCheck) refuseIf(wrong bool, field, format string, args ...any) {
 	if wrong {
-		found := policyInvalid.At(field, format, args...).Required()
+		found := policyInvalid.At(field, format, args...).AsFatal()
 		c.findings = append(c.findings, found.Keyed(field+found.Message))
 	}
 }
@@ -70,10 +71,9 @@ func (c *policyCheck) checkChoices(spec *v1alpha1.IngressPolicySpec) {
 		c.checkName("spec.class.name", class.Name)
 		checkChoice(c, "spec.class.as", class.As, v1alpha1.ClassAsField, v1alpha1.ClassAsAnnotation)
 	}
-	if controller := spec.Controller; controller != nil {
-		c.checkName("spec.controller.annotationPrefix", controller.AnnotationPrefix)
-		checkChoice(c, "spec.controller.type", controller.Type, v1alpha1.ControllerNginx, v1alpha1.ControllerSkipper,
-			v1alpha1.ControllerTraefik, v1alpha1.ControllerALB, v1alpha1.ControllerGCE, v1alpha1.ControllerOther)
+	if set := spec.Controller; set != nil {
+		c.checkName("spec.controller.annotationPrefix", set.AnnotationPrefix)
+		checkChoice(c, "spec.controller.type", set.Type, controller.Types()...)
 	}
 }
 
@@ -116,8 +116,8 @@ func (c *policyCheck) checkRules(actions map[string]v1alpha1.Action) {
 		checkChoice(c, field, action, v1alpha1.ActionDeny, v1alpha1.ActionWarn, v1alpha1.ActionIgnore)
 		if rule == nil {
 			c.refuseIf(true, field, "there is no rule %s; did you mean %s?", finding.Quote(id), finding.Quote(finding.Closest(id, slices.Values(ids))))
-		} else if rule.NeverDeny && action == v1alpha1.ActionDeny {
-			c.findings = append(c.findings, policyInvalid.At(field, "rule %s never denies, so this acts as Warn; use Warn", id).AdvisoryIf(true))
+		} else if rule.Role == finding.Notice && action == v1alpha1.ActionDeny {
+			c.findings = append(c.findings, policyInvalid.At(field, "rule %s never denies, so this acts as Warn; use Warn", id).UncertainIf(true))
 		}
 	}
 }

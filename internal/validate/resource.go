@@ -1,16 +1,14 @@
 package validate
 
 import (
-	"slices"
-
 	"ingress-usher.io/usher/internal/finding"
-	"ingress-usher.io/usher/internal/kube"
-	"ingress-usher.io/usher/internal/owner"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/operator"
 	"ingress-usher.io/usher/internal/policy"
 )
 
 // ResourceClass returns the class that a resource's Ingresses will have.
-func ResourceClass(cr *owner.CR, scope policy.Scope) string {
+func ResourceClass(cr *operator.CR, scope policy.Scope) string {
 	if cr.Class == "" && cr.TakesPolicyClass {
 		return scope.Class().Name
 	}
@@ -18,24 +16,21 @@ func ResourceClass(cr *owner.CR, scope policy.Scope) string {
 }
 
 // Resource checks an operator's custom resource. cr is nil on DELETE, and old on CREATE.
-func Resource(env Env, kind *kube.Kind, cr, old *owner.CR) {
+func Resource(env Env, cr, old *operator.CR) {
 	c := &check{Env: env}
-	operator := env.Operators.Of(kind)
-	// The operator writes a resource that another of its kinds owns, such as a Stack.
-	c.byOperator = cr != nil && slices.ContainsFunc(operator.Kinds, func(parent *kube.Kind) bool { return cr.Owners.OfKind(parent) != nil })
 	if old != nil {
-		c.checkUndeclared(cr, owner.Resource{Kind: kind, CR: old})
+		c.checkUndeclared(cr, old)
 	}
 	if cr == nil {
 		return
 	}
 	c.checkResourceHosts(cr)
 	for _, problem := range cr.Problems {
-		c.report(problem)
+		c.Report(problem)
 	}
-	if operator.Check != nil {
-		c.relate("spec", "the objects that this resource refers to", func(lookup kube.Lookup) ([]finding.Finding, error) {
-			return operator.Check(owner.Resource{Kind: kind, CR: cr}, old, lookup)
+	if checkRelations := env.Operators.Of(cr.Kind).Check; checkRelations != nil {
+		c.relate("spec", "the objects that this resource refers to", func(view lookup.Lookup) ([]finding.Finding, error) {
+			return checkRelations(cr, old, view)
 		})
 	}
 }

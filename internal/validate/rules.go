@@ -7,40 +7,41 @@ import (
 	"slices"
 
 	"ingress-usher.io/usher/internal/finding"
-	"ingress-usher.io/usher/internal/owner"
+	"ingress-usher.io/usher/internal/operator"
 )
 
-// family is one file's rules and the function that checks an Ingress for them.
+// family is one file's rules and the function that checks for them, in a route of any kind or in one kind.
 type family struct {
-	check func(*ingressCheck)
-	rules []*finding.Rule
+	anyRoute func(*routeCheck)
+	ingress  func(*ingressCheck)
+	rules    []*finding.Rule
 }
 
-// ingressFamilies run in this order. The guards come first, so that an Ingress
-// cannot use up its live reads before they have had theirs.
-var ingressFamilies = []family{
-	{checkHosts, []*finding.Rule{hostNotAllowed}},
-	{checkRoutes, []*finding.Rule{routeConflict, routeDuplicate}},
-	{checkCanary, []*finding.Rule{canaryInvalid, canaryUnsupported}},
-	{checkCanaryPairing, []*finding.Rule{canaryPrimaryMissing, canaryUnpaired}},
-	{checkBackends, []*finding.Rule{backendServiceMissing, backendPortMissing, backendTargetPort, backendProtocol, backendServiceExpected}},
-	{checkOwner, []*finding.Rule{ownerMissing, ownerUnsafe, backendNotDeclared}},
-	{checkIssuer, []*finding.Rule{tlsIssuerConflict, tlsIssuerMissing}},
-	{checkTLSHosts, []*finding.Rule{tlsHostMismatch}},
-	{checkTLSSecrets, []*finding.Rule{tlsSecretShared}},
-	{checkClass, []*finding.Rule{classUnknown}},
-	{checkAnnotations, []*finding.Rule{annotationUnknown}},
-	{checkForOperators, nil},
+// families run in this order. The guards come first, so that a route cannot use
+// up its live reads before they have had theirs.
+var families = []family{
+	{anyRoute: checkHosts, rules: []*finding.Rule{hostNotAllowed}},
+	{anyRoute: checkRivals, rules: []*finding.Rule{routeConflict, routeDuplicate}},
+	{ingress: checkCanary, rules: []*finding.Rule{canaryInvalid, canaryUnsupported}},
+	{ingress: checkCanaryPairing, rules: []*finding.Rule{canaryPrimaryMissing, canaryUnpaired}},
+	{anyRoute: checkBackends, rules: []*finding.Rule{backendServiceMissing, backendPortMissing, backendTargetPort, backendProtocol, backendServiceExpected}},
+	{anyRoute: checkOwner, rules: []*finding.Rule{ownerMissing, ownerUnsafe, backendNotDeclared}},
+	{ingress: checkIssuer, rules: []*finding.Rule{tlsIssuerConflict, tlsIssuerMissing}},
+	{ingress: checkTLSHosts, rules: []*finding.Rule{tlsHostMismatch}},
+	{anyRoute: checkTLSSecrets, rules: []*finding.Rule{tlsSecretShared}},
+	{ingress: checkClass, rules: []*finding.Rule{classUnknown}},
+	{anyRoute: checkAnnotations, rules: []*finding.Rule{annotationUnknown}},
+	{ingress: checkForOperators},
 }
 
 // Rules returns the whole catalogue, by id.
 func Rules() []*finding.Rule {
 	rules := []*finding.Rule{serviceInUse, policyInvalid, LookupFailed, APIRemoved, ManifestInvalid}
-	for _, family := range ingressFamilies {
+	for _, family := range families {
 		rules = append(rules, family.rules...)
 	}
-	for _, operator := range owner.All() {
-		rules = append(rules, operator.Rules...)
+	for _, each := range operator.All() {
+		rules = append(rules, each.Rules...)
 	}
 	slices.SortFunc(rules, func(a, b *finding.Rule) int { return cmp.Compare(a.ID, b.ID) })
 	return rules

@@ -7,11 +7,13 @@ import (
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
-	"ingress-usher.io/usher/internal/owner"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/operator"
+	"ingress-usher.io/usher/internal/route"
 )
 
 var serviceInUse = &finding.Rule{
-	ID: "service-in-use", Default: v1alpha1.ActionWarn, NeverDeny: true,
+	ID: "service-in-use", Default: v1alpha1.ActionWarn, Role: finding.Notice,
 	Summary: "Deleting a Service or dropping its port strands an Ingress; so does changing an operator's resource so that it stops declaring the Service. Never denies.",
 	Remedy:  "Update or delete the Ingresses that the message names.",
 }
@@ -26,21 +28,21 @@ func Service(env Env, service, old *kube.Service) {
 		return
 	}
 	field, what := "spec.ports", "a port that Service "+finding.Quote(old.Name)+" is dropping"
-	var declarations []owner.Declaration
+	var declarations []operator.Declaration
 	if service == nil {
 		field, what = "metadata.name", "Service "+finding.Quote(old.Name)
 		// An operator puts back what it declares. Without an answer, a warning too many does no harm.
 		resources, _ := env.Operators.Resources(env.Lookup, old.Namespace)
-		declarations = slices.DeleteFunc(resources, func(r owner.Resource) bool { return r.Terminating }).Declarations()[old.Name]
+		declarations = slices.DeleteFunc(resources, func(r *operator.CR) bool { return r.Terminating }).Declarations()[old.Name]
 	}
-	before, after, declared := old.PortSet(), service.PortSet(), owner.PortSet(declarations)
-	c.reportStranded(field, what, old.Namespace, old.Name, func(_ *kube.Summary, port kube.BackendPort) bool {
+	before, after, declared := old.PortSet(), service.PortSet(), operator.PortSet(declarations)
+	c.reportStranded(field, what, old.Namespace, old.Name, func(_ *route.Summary, port kube.BackendPort) bool {
 		return before.Serves(port) && !after.Serves(port) && !declared.Serves(port)
 	})
 }
 
 // checkUndeclared warns of the Services that a resource stops declaring. cr is nil when it is deleted.
-func (c *check) checkUndeclared(cr *owner.CR, old owner.Resource) {
+func (c *check) checkUndeclared(cr, old *operator.CR) {
 	if c.ignores(serviceInUse) {
 		return
 	}
@@ -49,59 +51,58 @@ func (c *check) checkUndeclared(cr *owner.CR, old owner.Resource) {
 		return
 	}
 	family := resources.Family(old)
-	resources = slices.DeleteFunc(resources, func(r owner.Resource) bool {
+	resources = slices.DeleteFunc(resources, func(r *operator.CR) bool {
 		return r.Kind == old.Kind && r.Name == old.Name || cr == nil && r.Owners.Include(old.Kind, old.Name)
 	})
 	if cr != nil {
-		resources = append(resources, owner.Resource{Kind: old.Kind, CR: cr})
+		resources = append(resources, cr)
 	}
 	remaining := resources.Declarations()
-	stopping := owner.Resources{old}.Declarations()
+	stopping := operator.Resources{old}.Declarations()
 	for _, name := range slices.Sorted(maps.Keys(stopping)) {
 		if c.Done() {
 			return
 		}
 		// A Service that someone else made stays whatever the resource says.
-		service, _ := kube.Get[*kube.Service](c.Lookup, kube.Services, old.Namespace, name)
+		service, _ := lookup.Get[*kube.Service](c.Lookup, kube.Services, old.Namespace, name)
 		if service != nil && family.Own(service.Owners) {
 			service = nil
 		}
-		before, after, independent := owner.PortSet(stopping[name]), owner.PortSet(remaining[name]), service.PortSet()
+		before, after, independent := operator.PortSet(stopping[name]), operator.PortSet(remaining[name]), service.PortSet()
 		what := "Service " + finding.Quote(name) + ", or a port of it, that " + old.String() + " stops declaring"
-		c.reportStranded("spec", what, old.Namespace, name, func(route *kube.Summary, port kube.BackendPort) bool {
+		c.reportStranded("spec", what, old.Namespace, name, func(user *route.Summary, port kube.BackendPort) bool {
 			if !before.Serves(port) || after.Serves(port) || independent.Serves(port) {
 				return false
 			}
 			// The operator rewrites its own Ingresses, and a delete takes all owned ones along.
-			followsResource := family.Own(route.Owners) && (cr == nil || route.Owners.Controller() != nil || route.Owners.OfKind(owner.Stacks) != nil)
+			followsResource := family.Own(user.Owners) && (cr == nil || c.Operators.Manage(user.Owners))
 			return !followsResource
 		})
 	}
 }
 
-// reportStranded reads the Ingresses live, since one is often deleted just before its Service.
-func (c *check) reportStranded(field, what, namespace, service string, stranded func(*kube.Summary, kube.BackendPort) bool) {
-	routes, err := c.routesWhere(kube.RouteKey{Index: kube.ByService, Scope: namespace, Value: service}, maxStranded+1, true, func(route *kube.Summary) bool {
-		if goesWithService := field == "metadata.name" && route.Owners.Include(kube.Services, service); goesWithService {
+// reportStranded reads the routes live, since one is often deleted just before its Service.
+func (c *check) reportStranded(field, what, namespace, service string, stranded func(*route.Summary, kube.BackendPort) bool) {
+	matches := func(user *route.Summary) bool {
+		if goesWithService := field == "metadata.name" && user.Namespace == namespace && user.Owners.Include(kube.Services, service); goesWithService {
 			return false
 		}
-		for port := range route.PortsOf(service) {
-			if stranded(route, port) {
+		for port := range user.PortsOf(namespace, service) {
+			if stranded(user, port) {
 				return true
 			}
 		}
 		return false
-	})
-	if c.failed(field, "the Ingresses", err) || len(routes) == 0 {
-		return
 	}
-	var names []string
-	for _, route := range routes[:min(len(routes), maxStranded)] {
-		names = append(names, route.Name)
+	for _, kind := range c.RouteKinds {
+		users, err := c.routesWhere(kind, route.Key{Index: route.ByService, Scope: namespace, Value: service}, maxStranded+1, true, matches)
+		if c.failed(field, "the routes to this Service", err) || len(users) == 0 {
+			continue
+		}
+		names := finding.ListOf(users[:min(len(users), maxStranded)], func(user *route.Summary) string { return finding.Quote(user.Name) })
+		if len(users) > maxStranded {
+			names += " and more"
+		}
+		c.Report(serviceInUse.At(field, "%[1]s %s still routes to %s; update or delete the %[1]s", kind.Name, names, what))
 	}
-	users := finding.QuoteAll(names)
-	if len(routes) > maxStranded {
-		users += " and more"
-	}
-	c.report(serviceInUse.At(field, "Ingress %s still routes to %s; update or delete the Ingress", users, what))
 }

@@ -4,18 +4,19 @@ import (
 	"cmp"
 
 	"ingress-usher.io/usher/internal/kube"
-	"ingress-usher.io/usher/internal/owner"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/operator"
 )
 
 // serviceView is one lookup's Services in a namespace, existing and declared.
 // It indexes each one's ports once, however many backends name it.
 type serviceView struct {
-	lookup    kube.Lookup
-	operators owner.Set
+	view      lookup.Lookup
+	operators operator.Set
 	namespace string
 
 	known       map[string]*knownService
-	declared    map[string][]owner.Declaration
+	declared    map[string][]operator.Declaration
 	declaredErr error
 }
 
@@ -28,7 +29,7 @@ type knownService struct {
 
 	// These are filled by declare. all holds the existing and the declared ports,
 	// and applied those of the resources that are in the cluster.
-	declarations []owner.Declaration
+	declarations []operator.Declaration
 	all, applied *kube.PortSet
 	service      *kube.Service
 }
@@ -36,15 +37,11 @@ type knownService struct {
 // nothing serves no port.
 var nothing = &kube.PortSet{}
 
-func (c *ingressCheck) serviceView(lookup kube.Lookup) *serviceView {
-	return &serviceView{lookup: lookup, operators: c.Operators, namespace: c.route.Namespace, known: map[string]*knownService{}}
-}
-
 func (v *serviceView) service(name string) *knownService {
 	if known := v.known[name]; known != nil {
 		return known
 	}
-	service, err := kube.Get[*kube.Service](v.lookup, kube.Services, v.namespace, name)
+	service, err := lookup.Get[*kube.Service](v.view, kube.Services, v.namespace, name)
 	known := &knownService{name: name, exists: service != nil, existing: nothing, err: err, service: service}
 	if known.exists {
 		known.existing, v.known[name] = service.PortSet(), known
@@ -58,7 +55,7 @@ func (v *serviceView) declare(known *knownService) {
 		return
 	}
 	if v.declared == nil {
-		resources, err := v.operators.Resources(v.lookup, v.namespace)
+		resources, err := v.operators.Resources(v.view, v.namespace)
 		v.declared, v.declaredErr = resources.Declarations(), err
 	}
 	known.declarations, known.err = v.declared[known.name], cmp.Or(known.err, v.declaredErr)

@@ -6,6 +6,7 @@ import (
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/route"
 )
 
 var tlsHostMismatch = &finding.Rule{
@@ -39,21 +40,22 @@ func checkTLSHosts(c *ingressCheck) {
 	for i, rule := range spec.Rules {
 		routed[rule.Host], routesAll = true, routesAll || rule.Host == ""
 		if rule.Host != "" && !use(rule.Host) && !securesAll && !c.Done() {
-			c.report(tlsHostMismatch.At(fmt.Sprintf("spec.rules[%d].host", i),
+			c.Report(tlsHostMismatch.At(fmt.Sprintf("spec.rules[%d].host", i),
 				"host %s is in no TLS entry, so it gets no certificate of its own; add it to spec.tls", finding.Quote(rule.Host)))
 		}
 	}
-	// ingress-nginx also serves hosts without a rule.
-	if routesAll || c.ingress.Annotations[c.dialect.Nginx("from-to-www-redirect")] == "true" {
+	if routesAll || c.controller.ServesOtherNames(c.route.Annotations) {
 		return
 	}
-	for _, alias := range c.route.Aliases {
-		use(alias.Name)
+	for _, host := range c.route.Hosts {
+		if host.Claim == route.Alias {
+			use(host.Name)
+		}
 	}
 	for i, tls := range spec.TLS {
 		for j, host := range tls.Hosts {
 			if !secured[host] && !routed[wildcardOver(host)] && !c.Done() {
-				c.report(tlsHostMismatch.At(fmt.Sprintf("spec.tls[%d].hosts[%d]", i, j),
+				c.Report(tlsHostMismatch.At(fmt.Sprintf("spec.tls[%d].hosts[%d]", i, j),
 					"TLS host %s is in no rule; correct it, or remove it", finding.Quote(host)))
 			}
 		}

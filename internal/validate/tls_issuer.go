@@ -9,6 +9,7 @@ import (
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 )
 
 var (
@@ -25,14 +26,14 @@ var (
 )
 
 func checkIssuer(c *ingressCheck) {
-	conflicts := issuerConflicts(c.ingress.Annotations)
+	conflicts := issuerConflicts(c.route.Annotations)
 	for _, found := range conflicts {
-		c.report(found)
+		c.Report(found)
 	}
 	if len(conflicts) > 0 || len(c.ingress.Spec.TLS) == 0 || c.ignores(tlsIssuerMissing) {
 		return
 	}
-	annotations := c.ingress.Annotations
+	annotations := c.route.Annotations
 	kind, key := kube.ClusterIssuers, cmapi.IngressClusterIssuerNameAnnotationKey
 	if _, cluster := annotations[key]; !cluster {
 		if key = cmapi.IngressIssuerNameAnnotationKey; annotations[cmapi.IssuerKindAnnotationKey] != cmapi.ClusterIssuerKind {
@@ -44,16 +45,16 @@ func checkIssuer(c *ingressCheck) {
 		return
 	}
 	namespace := c.route.Namespace
-	if kind.ClusterScoped {
+	if kind == kube.ClusterIssuers {
 		namespace = ""
 	}
-	if issuer, err := kube.Find[kube.Item](c.Lookup, kind, namespace, name); issuer == nil {
+	if issuer, err := lookup.Find[kube.Item](c.Lookup, kind, namespace, name); issuer == nil {
 		what, fix := kind.Name+" "+finding.Quote(name), "correct the name, or create it"
-		if !c.Lookup.Installed(kind) {
+		if c.Lookup.Version(kind) == "" {
 			fix = "install cert-manager"
 		}
 		if !c.failed(finding.AnnotationField(key), what, err) {
-			c.report(tlsIssuerMissing.At(finding.AnnotationField(key), "there is no %s, so no certificate will be issued; %s", what, fix).Keyed(what).Related())
+			c.Report(tlsIssuerMissing.At(finding.AnnotationField(key), "there is no %s, so no certificate will be issued; %s", what, fix).Keyed(what).Related())
 		}
 	}
 }

@@ -1,11 +1,9 @@
 package validate
 
 import (
-	"fmt"
-
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
-	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/route"
 )
 
 var tlsSecretShared = &finding.Rule{
@@ -14,23 +12,23 @@ var tlsSecretShared = &finding.Rule{
 	Remedy:  "Give each its own secretName, or keep the issuer annotation on one Ingress that lists all hosts.",
 }
 
-func checkTLSSecrets(c *ingressCheck) {
-	firstEntry := map[string]int{}
+func checkTLSSecrets(c *routeCheck) {
+	fields := map[string]route.Field{}
 	for _, issued := range c.route.IssuedSecrets {
 		if c.Done() {
 			return
 		}
 		secret := issued.Name
-		field := func() string { return fmt.Sprintf("spec.tls[%d].secretName", firstEntry[secret]) }
-		if _, seen := firstEntry[secret]; seen {
-			c.report(tlsSecretShared.At(field(), "Secret %s is named by two entries, so cert-manager skips this Ingress; merge the entries", finding.Quote(secret)))
+		field := func() string { return fields[secret].String() }
+		if _, seen := fields[secret]; seen {
+			c.Report(tlsSecretShared.At(field(), "Secret %s is named by two entries, so cert-manager skips this Ingress; merge the entries", finding.Quote(secret)))
 			continue
 		}
-		firstEntry[secret] = issued.Entry
-		others, err := c.routesWhere(kube.RouteKey{Index: kube.BySecret, Scope: c.route.Namespace, Value: secret}, 1, c.denies(tlsSecretShared),
-			func(other *kube.Summary) bool { return !other.Same(&c.route.Header) })
+		fields[secret] = issued.Field
+		others, err := c.routesWhere(c.route.Kind, route.Key{Index: route.BySecret, Scope: c.route.Namespace, Value: secret}, 1, c.denies(tlsSecretShared),
+			func(other *route.Summary) bool { return !c.route.Is(other) })
 		if !c.failed("spec.tls", "the other Ingresses", err) && len(others) > 0 {
-			c.report(tlsSecretShared.At(field(), "Ingress %s asks cert-manager for Secret %s too, and only one of the two gets its hosts in; use another secretName",
+			c.Report(tlsSecretShared.At(field(), "Ingress %s asks cert-manager for Secret %s too, and only one of the two gets its hosts in; use another secretName",
 				finding.Quote(others[0].Name), finding.Quote(secret)).Keyed(secret).Related())
 		}
 	}

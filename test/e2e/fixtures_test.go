@@ -13,6 +13,7 @@ import (
 
 	"ingress-usher.io/usher/test/driver"
 	"ingress-usher.io/usher/test/fixture"
+	"ingress-usher.io/usher/test/testbed"
 )
 
 type fixtureRun struct {
@@ -44,18 +45,27 @@ func TestFixturesOnTheAPIServer(t *testing.T) {
 	}
 	driver.Must(t, group.Wait())
 	cluster.Settle(t)
+	usher, err := cluster.Build("cmd/usher")
+	driver.Must(t, err)
 	for _, run := range runs {
 		t.Run(run.Name+"/"+run.verb, func(t *testing.T) {
 			t.Parallel()
-			run.check(&driver.Namespace{Cluster: &cluster, T: t, Name: run.namespace})
+			run.check(&driver.Namespace{Cluster: &cluster, T: t, Name: run.namespace}, usher)
 		})
 	}
 }
 
-func (r *fixtureRun) check(ns *driver.Namespace) {
+func (r *fixtureRun) check(ns *driver.Namespace, usher string) {
 	t, subject := ns.T, r.Subject.Expand(ns.Name, ns.Name)
 	var first *unstructured.Unstructured
 	switch {
+	case r.Old != nil:
+		verb := strings.Replace(r.verb, replace, "create", 1)
+		ns.Expect(ns.Write(verb+" --as-group system:masters --as "+fixture.OldWriter, r.Old.Expand(ns.Name, ns.Name)))
+		if r.verb == clientSide {
+			// Files alone know no old object, so the CLI is held to an update here.
+			r.checkCLI(t, usher, ns.Name, []*unstructured.Unstructured{subject}, "--cluster")
+		}
 	case r.verb == replace && !r.Denied():
 		first = ns.Admitted(ns.Write("create --field-manager kubectl-replace", subject))
 	case r.verb == replace:
@@ -88,40 +98,51 @@ func TestFixturesInTheCLI(t *testing.T) {
 	usher, err := cluster.Build("cmd/usher")
 	driver.Must(t, err)
 	for _, c := range fixture.Cases() {
+		if c.Old != nil {
+			continue
+		}
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
 			objects, policies := c.World(c.ID)
-			subject := c.Subject.Expand(c.ID, c.ID)
-			var input strings.Builder
-			for _, object := range slices.Concat([]*unstructured.Unstructured{subject}, fixture.ClusterObjects(), objects, policies) {
-				text, err := yaml.Marshal(object)
-				driver.Must(t, err)
-				input.WriteString("---\n" + string(text))
-			}
-			got := fixture.Outcome{Findings: cliFindings(t, usher, input.String(), subject)}
-			if !got.Denied() {
-				got.Stored = cliStored(t, usher, input.String(), subject)
-			}
-			driver.Must(t, c.Check(got, c.ID, "files"))
-
-			inEngine, err := c.Run(c.ID)
-			driver.Must(t, err)
-			differs := func(expected string) bool {
-				return strings.HasPrefix(expected, "files ") || strings.HasPrefix(expected, "cluster ")
-			}
-			if !slices.ContainsFunc(c.Findings, differs) && !slices.Equal(got.Findings, inEngine.Findings) {
-				t.Errorf("the CLI says\n%q\nand the engine\n%q", got.Findings, inEngine.Findings)
-			}
-			if !c.Denied() {
-				driver.Must(t, fixture.SameStored(got.Stored, inEngine.Stored))
-			}
+			run := fixtureRun{Case: c}
+			run.checkCLI(t, usher, c.ID, slices.Concat([]*unstructured.Unstructured{c.Subject.Expand(c.ID, c.ID)}, fixture.ClusterObjects(), objects, policies))
 		})
 	}
 }
 
-func cliFindings(t *testing.T, usher, input string, subject *unstructured.Unstructured) []string {
+// checkCLI takes the subject as the first of the objects.
+func (r *fixtureRun) checkCLI(t *testing.T, usher, namespace string, objects []*unstructured.Unstructured, flags ...string) {
 	t.Helper()
-	result := cluster.Run(usher, input, "check", "--output", "json", "-")
+	var input strings.Builder
+	for _, object := range objects {
+		text, err := yaml.Marshal(object)
+		driver.Must(t, err)
+		input.WriteString("---\n" + string(text))
+	}
+	run := func(args ...string) testbed.Result {
+		return cluster.Run(usher, input.String(), slices.Concat(args, flags, []string{"-"})...)
+	}
+	got := fixture.Outcome{Findings: cliFindings(t, run("check", "--output", "json"), objects[0])}
+	if !got.Denied() {
+		got.Stored = cliStored(t, run("mutate"), objects[0])
+	}
+	driver.Must(t, r.Check(got, namespace, "files"))
+
+	inEngine, err := r.Run(namespace)
+	driver.Must(t, err)
+	differs := func(expected string) bool {
+		return strings.HasPrefix(expected, "files ") || strings.HasPrefix(expected, "cluster ")
+	}
+	if !slices.ContainsFunc(r.Findings, differs) && !slices.Equal(got.Findings, inEngine.Findings) {
+		t.Errorf("the CLI says\n%q\nand the engine\n%q", got.Findings, inEngine.Findings)
+	}
+	if !r.Denied() {
+		driver.Must(t, fixture.SameStored(got.Stored, inEngine.Stored))
+	}
+}
+
+func cliFindings(t *testing.T, result testbed.Result, subject *unstructured.Unstructured) []string {
+	t.Helper()
 	var report struct {
 		Findings []struct{ Rule, Action, Kind, Namespace, Name, Field, Message string }
 	}
@@ -142,9 +163,8 @@ func cliFindings(t *testing.T, usher, input string, subject *unstructured.Unstru
 	return driver.Ordered(findings)
 }
 
-func cliStored(t *testing.T, usher, input string, subject *unstructured.Unstructured) *unstructured.Unstructured {
+func cliStored(t *testing.T, result testbed.Result, subject *unstructured.Unstructured) *unstructured.Unstructured {
 	t.Helper()
-	result := cluster.Run(usher, input, "mutate", "-")
 	for document := range strings.SplitSeq("\n"+result.Stdout, "\n---\n") {
 		object := &unstructured.Unstructured{}
 		driver.Must(t, yaml.Unmarshal([]byte(document), &object.Object))

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -30,11 +31,12 @@ func TestServiceThenIngressIsNeverRefused(t *testing.T) {
 	}
 }
 
+// Not parallel: other tests would move the metrics.
 func TestDenialAsTheUserSeesIt(t *testing.T) {
-	t.Parallel()
 	ns := cluster.NewNamespace(t, "")
 	ns.Given(`{service: web}`, `{service: api}`)
 	ns.Settle(t)
+	before := samples(t)
 	ns.Write(clientSide, ns.Object(`{ingress: web, routes: [$NS.test/ wbe:80, $NS.test/api api:8080], annotations: {a.test/token: s3cret}}`))
 	want := strings.ReplaceAll(`Error from server (Forbidden): error when creating "STDIN": admission webhook "validate.ingress-usher.io" denied the request: Ingress $NS/web has 2 problems:
   spec.rules[0].http.paths[0].backend.service.name: Service "wbe" is not declared in namespace "$NS"; did you mean "web"? [backend-service-missing]
@@ -46,17 +48,33 @@ func TestDenialAsTheUserSeesIt(t *testing.T) {
 	if log := cluster.Webhook.Log(); strings.Count(log, "denied Ingress "+ns.Name+"/web") != 1 || strings.Contains(log, "s3cret") {
 		t.Error("the log must have one line for the denial, and no annotation value")
 	}
-	metrics, err := cluster.Webhook.Metrics()
-	driver.Must(t, err)
-	for _, series := range []string{
-		`usher_decisions_total{kind="Ingress",result="denied",webhook="validate"}`, `usher_findings_total{action="Deny",rule="backend-target-port"}`,
-		`usher_mutations_total{mutation="last-applied"}`, `usher_live_reads_total{kind="Service",result="absent"}`,
-		`usher_request_duration_seconds_bucket{webhook="mutate",le="0.0001"}`,
+	after := samples(t)
+	for series, want := range map[string]float64{
+		`usher_decisions_total{kind="Ingress",result="denied",webhook="validate"}`: 1, `usher_findings_total{action="Deny",rule="backend-target-port"}`: 1,
+		`usher_mutations_total{mutation="last-applied"}`: 1, `usher_live_reads_total{kind="Service",result="absent"}`: 1,
+		`usher_request_duration_seconds_count{webhook="validate"}`: 1,
 	} {
-		if !strings.Contains(metrics, series) {
-			t.Errorf("no series %s", series)
+		if got := after[series] - before[series]; got != want {
+			t.Errorf("%s rose by %v, want %v", series, got, want)
 		}
 	}
+	if _, exists := after[`usher_request_duration_seconds_bucket{webhook="mutate",le="0.0001"}`]; !exists {
+		t.Error("the histogram has no bucket for a usual request")
+	}
+}
+
+func samples(t *testing.T) map[string]float64 {
+	t.Helper()
+	text, err := cluster.Webhook.Metrics()
+	driver.Must(t, err)
+	values := map[string]float64{}
+	for line := range strings.Lines(text) {
+		if series, value, _ := strings.Cut(strings.TrimSpace(line), " "); strings.HasPrefix(series, "usher_") {
+			values[series], err = strconv.ParseFloat(value, 64)
+			driver.Must(t, err)
+		}
+	}
+	return values
 }
 
 func TestRefusedForceKeepsTheLiveIngress(t *testing.T) {
@@ -161,6 +179,9 @@ func TestMovingARouteBetweenNamespacesIsNotRefused(t *testing.T) {
 	spaces[0].Given(web)
 	for i := range 20 {
 		from, to := spaces[i%2], spaces[(i+1)%2]
+		// Once the cache has the route, only the live read can tell that it has gone.
+		from.Settle(t)
+		to.Expect(to.Create(to.Object(web)), "Deny route-conflict spec.rules[0].http.paths[0]: "+from.Name+"/web")
 		from.Delete(from.Object(web))
 		to.Admitted(to.Create(to.Object(web)))
 	}

@@ -10,15 +10,15 @@ import (
 	"time"
 
 	"ingress-usher.io/usher/internal/kube"
-	"ingress-usher.io/usher/internal/owner"
+	"ingress-usher.io/usher/internal/operator"
 	"ingress-usher.io/usher/test/driver"
 	"ingress-usher.io/usher/test/fixture"
 	"ingress-usher.io/usher/test/testbed"
 )
 
-func removeDefinition(t *testing.T, kind *kube.Kind) {
+func removeDefinition(t *testing.T, kind kube.Kind) {
 	t.Helper()
-	driver.Must(t, cluster.Kubectl("", "delete", "crd", kind.DefinitionName(), "--ignore-not-found").Err())
+	driver.Must(t, cluster.Kubectl("", "delete", "crd", fixture.KindNamed(kind.Name).DefinitionName(), "--ignore-not-found").Err())
 }
 
 func TestDefinitionsComeAndGoWithoutARestart(t *testing.T) {
@@ -46,14 +46,14 @@ func TestDefinitionsComeAndGoWithoutARestart(t *testing.T) {
 		return strings.Join(regexp.MustCompile(`usher_live_reads_total\{kind="Canary".*`).FindAllString(metrics, -1), "\n")
 	}
 
-	removeDefinition(t, owner.Canaries)
+	removeDefinition(t, operator.Canaries)
 	await(false)
 	driver.Must(t, cluster.Webhook.Restart()) // it turns ready without the CRD
 	if await(false); canaryReads() != "" {
 		t.Errorf("an absent CRD was asked for: %s", canaryReads())
 	}
 
-	driver.Must(t, cluster.Put(fixture.Definition(owner.Canaries)))
+	driver.Must(t, cluster.Put(fixture.Definition(fixture.KindNamed("Canary"))))
 	ns.Given(`{kind: Canary, name: new, spec: {targetRef: {name: new}, service: {port: 80}}}`)
 	ns.Expect(ns.Create(ns.Object(`{ingress: new, routes: [new.$NS.test/ new-primary:80]}`)))
 	await(true)
@@ -67,12 +67,12 @@ func TestUpstreamSamplesUnderTheirRealDefinitions(t *testing.T) {
 		t.Skip("no upstream samples in ", upstream)
 	}
 	// Anthos's own CRD is of a version that no supported API server takes.
-	replaced := []*kube.Kind{owner.Canaries, owner.StackSets, owner.Stacks, owner.CheClusters, owner.SpinnakerServices}
+	replaced := []kube.Kind{operator.Canaries, operator.StackSets, operator.Stacks, operator.CheClusters, operator.SpinnakerServices}
 	for _, kind := range replaced {
 		removeDefinition(t, kind)
 		defer func() {
 			removeDefinition(t, kind)
-			driver.Must(t, cluster.Put(fixture.Definition(kind)))
+			driver.Must(t, cluster.Put(fixture.Definition(fixture.KindNamed(kind.Name))))
 		}()
 	}
 	for _, file := range []string{"flagger/crd.yaml", "stackset/crd-stack.yaml", "stackset/crd-stackset.yaml", "che/crd.yaml", "spinnaker/crd.yaml"} {

@@ -1,0 +1,170 @@
+// Package apiserver stands in for what the API server does to a manifest apart
+// from calling webhooks: it refuses unknown fields, invalid Ingresses and
+// removed API versions.
+package apiserver
+
+import (
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	metavalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	netutils "k8s.io/utils/net"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/route/ingress"
+	"ingress-usher.io/usher/internal/validate"
+)
+
+// refusals collects manifest-invalid findings. No policy softens them.
+type refusals []finding.Finding
+
+func (r *refusals) add(field, format string, args ...any) {
+	*r = append(*r, validate.ManifestInvalid.At(field, format, args...).AsFatal())
+}
+
+// addFirst reports the first of the problems that an apimachinery check found with value.
+func (r *refusals) addFirst(field, value string, problems []string) {
+	if len(problems) > 0 {
+		r.add(field, "%s is invalid: %s", finding.Quote(value), finding.WithoutExample(problems[0]))
+	}
+}
+
+// CheckIngress returns the reasons for which the API server would refuse a
+// networking.k8s.io/v1 Ingress, sent to a namespace with kubectl's strict field
+// validation. An error means that a field has the wrong type.
+func CheckIngress(object []byte, namespace string, create bool) ([]finding.Finding, error) {
+	var ingress networkingv1.Ingress
+	found, err := decodeStrictly(object, &ingress)
+	if err != nil {
+		return nil, err
+	}
+	ingress.Namespace = namespace
+	found.checkMetadata(&ingress.ObjectMeta, true)
+	found.checkClass(&ingress, create)
+	found.checkRules(&ingress.Spec)
+	found.checkTLS(ingress.Spec.TLS)
+	return found, nil
+}
+
+// CheckPolicy returns the unknown fields and invalid metadata of an
+// IngressPolicy. The engine covers the rest of its schema.
+func CheckPolicy(object []byte) ([]finding.Finding, error) {
+	var policy v1alpha1.IngressPolicy
+	found, err := decodeStrictly(object, &policy)
+	if err != nil {
+		return nil, err
+	}
+	policy.Namespace = ""
+	found.checkMetadata(&policy.ObjectMeta, false)
+	return found, nil
+}
+
+// CheckIdentity returns what is wrong with the name or namespace of another
+// kind of object. Without it, a rule would only say that the object is missing.
+func CheckIdentity(namespace, name string) []finding.Finding {
+	var found refusals
+	found.addFirst("metadata.namespace", namespace, validation.IsDNS1123Label(namespace))
+	if name != "" {
+		found.addFirst("metadata.name", name, validation.IsDNS1123Subdomain(name))
+	}
+	return found
+}
+
+func (r *refusals) checkMetadata(meta *metav1.ObjectMeta, namespaced bool) {
+	if meta.Name == "" {
+		if meta.GenerateName == "" {
+			r.add("metadata.name", "is missing; give the object a name")
+		}
+		meta.Name = "generated"
+	}
+	// The server overwrites these rather than refuse them.
+	meta.ManagedFields, meta.Generation = nil, 0
+	for _, problem := range metavalidation.ValidateObjectMeta(meta, namespaced, metavalidation.NameIsDNSSubdomain, field.NewPath("metadata")) {
+		value, isText := problem.BadValue.(string)
+		if !isText || problem.Type != field.ErrorTypeInvalid {
+			r.add(problem.Field, "%s", finding.WithoutExample(problem.Detail))
+			continue
+		}
+		r.addFirst(narrow(problem.Field, value, meta), value, []string{problem.Detail})
+	}
+}
+
+// narrow points a problem with a map at the entry that has the bad key or value.
+func narrow(path, bad string, meta *metav1.ObjectMeta) string {
+	entries := map[string]map[string]string{"metadata.labels": meta.Labels, "metadata.annotations": meta.Annotations}[path]
+	if _, isKey := entries[bad]; isKey {
+		return path + "[" + bad + "]"
+	}
+	first := ""
+	for key, value := range entries {
+		if value == bad && (first == "" || key < first) {
+			first = key
+		}
+	}
+	if first == "" {
+		return path
+	}
+	return path + "[" + first + "]"
+}
+
+func (r *refusals) checkClass(ingress *networkingv1.Ingress, create bool) {
+	class := ingress.Spec.IngressClassName
+	if class == nil {
+		return
+	}
+	r.addFirst("spec.ingressClassName", *class, validation.IsDNS1123Subdomain(*class))
+	if annotated, ok := ingress.Annotations[kube.ClassAnnotation]; ok && create && annotated != *class {
+		r.add(finding.AnnotationField(kube.ClassAnnotation), "%s differs from spec.ingressClassName %s; remove one of them",
+			finding.Quote(annotated), finding.Quote(*class))
+	}
+}
+
+func (r *refusals) checkRules(spec *networkingv1.IngressSpec) {
+	if spec.DefaultBackend != nil {
+		r.checkBackend(ingress.DefaultBackendField.At(), spec.DefaultBackend)
+	} else if len(spec.Rules) == 0 {
+		r.add("spec", "has neither rules nor a defaultBackend; add one of them")
+	}
+	for i, rule := range spec.Rules {
+		at := field.NewPath("spec", "rules").Index(i)
+		if netutils.ParseIPSloppy(rule.Host) != nil {
+			r.add(at.Child("host").String(), "%s is an IP address; use a DNS name or leave the host out", finding.Quote(rule.Host))
+		} else if rule.Host != "" {
+			r.addFirst(at.Child("host").String(), rule.Host, hostProblems(rule.Host))
+		}
+		if rule.HTTP == nil {
+			continue
+		}
+		if len(rule.HTTP.Paths) == 0 {
+			r.add(at.Child("http", "paths").String(), "is empty; add a path or remove http")
+		}
+		for j := range rule.HTTP.Paths {
+			r.checkPath(ingress.PathField.At(i, j), &rule.HTTP.Paths[j])
+			r.checkBackend(ingress.BackendField.At(i, j), &rule.HTTP.Paths[j].Backend)
+		}
+	}
+}
+
+func (r *refusals) checkTLS(entries []networkingv1.IngressTLS) {
+	for i, entry := range entries {
+		at := field.NewPath("spec", "tls").Index(i)
+		for j, host := range entry.Hosts {
+			r.addFirst(at.Child("hosts").Index(j).String(), host, hostProblems(host))
+		}
+		if entry.SecretName != "" {
+			r.addFirst(at.Child("secretName").String(), entry.SecretName, validation.IsDNS1123Subdomain(entry.SecretName))
+		}
+	}
+}
+
+func hostProblems(host string) []string {
+	if strings.Contains(host, "*") {
+		return validation.IsWildcardDNS1123Subdomain(host)
+	}
+	return validation.IsDNS1123Subdomain(host)
+}

@@ -1,0 +1,95 @@
+package check
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"ingress-usher.io/usher/internal/cli/manifest"
+	"ingress-usher.io/usher/internal/engine"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup/files"
+)
+
+// Audit judges the cluster's stored objects as if each were created today, and
+// finds what admission would change in it. options.Cluster must be Wide unless
+// options.Namespace is set. progress is called concurrently, after each object.
+func Audit(options Options, progress func(done, total int)) *Run {
+	only := options.Namespace
+	if only == "" {
+		options.Namespace = "default"
+	}
+	run := start(options, manifest.Set{})
+	run.Report.Audit = true
+	// Under half of a previewed policy, the audit would mislead.
+	if len(run.Report.Errors) > 0 || !run.connect() {
+		return run
+	}
+	run.admit()
+	stored := run.listStored(only)
+	run.subjects = append(run.subjects, stored...)
+	var done atomic.Int64
+	run.each(func(s *subject) bool { return s.source == nil }, func(s *subject) error {
+		defer func() { progress(int(done.Add(1)), len(stored)) }()
+		return run.audit(s)
+	})
+	run.finish()
+	if !slices.ContainsFunc(stored, requested) && len(run.Report.Errors) == 0 {
+		run.fail("nothing to check: the cluster has no Ingress, IngressPolicy or operator's resource in the audited namespaces")
+	}
+	return run
+}
+
+// listStored leaves out the objects that --policy replaces.
+func (r *Run) listStored(namespace string) []*subject {
+	var subjects []*subject
+	for _, kind := range r.types {
+		if r.options.Engine.Handler(kind.Kind) == nil || kind.Kind == kube.Services || kind.ClusterScoped && namespace != "" {
+			continue
+		}
+		// Cluster.Failures reports the error.
+		objects, _ := r.options.Cluster.Objects(kind.Kind, namespace)
+		for _, object := range objects {
+			if r.lookup.Files.Get(kind.Kind, object.Namespace, object.Name) == nil {
+				subjects = append(subjects, r.storedSubject(object))
+			}
+		}
+	}
+	return subjects
+}
+
+func (r *Run) storedSubject(object files.Stored) *subject {
+	s := &subject{kind: r.types.Of(object.Kind), handler: r.options.Engine.Handler(object.Kind), namespace: object.Namespace, name: object.Name, object: object.JSON}
+	if s.skipped = r.skips(s.namespace); !s.skipped {
+		s.request = &engine.Request{Kind: object.Kind, Operation: engine.Create, Namespace: s.namespace, Name: s.name}
+	}
+	return s
+}
+
+func (r *Run) audit(s *subject) error {
+	create := s.request
+	if create == nil {
+		return nil
+	}
+	var err error
+	if create.Object, err = s.decode(s.object); err != nil {
+		return err
+	}
+	// Keeping every decoded object would double the memory of a large audit.
+	defer func() { s.request.Object = nil }()
+
+	update := *create
+	update.Operation, update.Old = engine.Update, create.Object
+	next, err := r.options.Engine.Mutate(&update, r.lookup)
+	if err != nil {
+		return err
+	}
+	created, err := r.options.Engine.Mutate(create, r.lookup)
+	if err != nil {
+		return err
+	}
+	s.nextWrite, s.ifCreated = next.Changes, created.Changes
+	if err := s.accept(created); err != nil {
+		return err
+	}
+	return r.validate(s)
+}

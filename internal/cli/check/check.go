@@ -1,0 +1,149 @@
+// Package check puts manifests, or a cluster's stored objects, through the
+// engine in the order that the API server would: mutate, then validate.
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"ingress-usher.io/usher/internal/cli/manifest"
+	"ingress-usher.io/usher/internal/cli/parallel"
+	"ingress-usher.io/usher/internal/cli/report"
+	"ingress-usher.io/usher/internal/engine"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup/files"
+	"ingress-usher.io/usher/internal/policy"
+)
+
+// Options say how to check.
+type Options struct {
+	Engine *engine.Engine
+	// Cluster is nil for files alone.
+	Cluster *files.Cluster
+	// Policies are checked and take effect. Other objects among them only serve lookups.
+	Policies manifest.Set
+	// Namespace is that of manifests that name none, or the only one to audit.
+	Namespace string
+	// SkipNamespaces are those that the webhook is not called for.
+	SkipNamespaces []string
+}
+
+// Run is one finished check.
+type Run struct {
+	Report report.Report
+
+	options  Options
+	types    kube.Types
+	lookup   *files.Lookup
+	subjects []*subject
+}
+
+// Files checks a set of manifests as one bundle, so their order does not matter.
+func Files(options Options, input manifest.Set) *Run {
+	run := start(options, input)
+	if run.connect() {
+		run.admit()
+		run.finish()
+		run.requireSubjects(input)
+	}
+	return run
+}
+
+func start(options Options, input manifest.Set) *Run {
+	types := options.Engine.Types()
+	run := &Run{options: options, types: types, lookup: files.New(types, options.Cluster)}
+	run.Report.Errors = slices.Concat(options.Policies.Problems, input.Problems)
+	run.subjects = slices.Concat(
+		parallel.Map(options.Policies.Objects, func(o *manifest.Object) *subject { return run.read(o, true) }),
+		parallel.Map(input.Objects, func(o *manifest.Object) *subject { return run.read(o, false) }),
+	)
+	return run
+}
+
+// connect makes the one read that every check needs, so that an unreachable
+// cluster gives one error instead of one for each object.
+func (r *Run) connect() bool {
+	_, err := r.lookup.List(policy.Kind, "")
+	if err != nil {
+		r.fail(err.Error())
+	}
+	return err == nil
+}
+
+// finish fills in the report.
+func (r *Run) finish() {
+	skipped := map[string]int{}
+	for i, part := range parallel.Map(r.subjects, (*subject).describe) {
+		r.Report.Results = append(r.Report.Results, part.Results...)
+		r.Report.Notes = append(r.Report.Notes, part.Notes...)
+		r.Report.Errors = append(r.Report.Errors, part.Errors...)
+		if r.subjects[i].skipped {
+			skipped[r.subjects[i].namespace]++
+		}
+	}
+	r.noteOddities()
+	byPlace := func(a, b manifest.Problem) int { return a.Compare(b.Position) }
+	slices.SortStableFunc(r.Report.Errors, byPlace)
+	slices.SortStableFunc(r.Report.Notes, byPlace)
+	for _, namespace := range r.options.SkipNamespaces {
+		if count := skipped[namespace]; count > 0 {
+			delete(skipped, namespace)
+			r.Report.Notes = append(r.Report.Notes, manifest.Problem{Message: fmt.Sprintf(
+				"skipped %s in namespace %q, as the webhook does; see --skip-namespaces", finding.Count(count, "object"), namespace)})
+		}
+	}
+	if r.options.Cluster != nil {
+		for _, failure := range r.options.Cluster.Failures() {
+			r.fail(failure.Error())
+		}
+	}
+}
+
+// noteOddities covers each document that has an object of a kind that Usher reads.
+func (r *Run) noteOddities() {
+	noted := map[manifest.Position]bool{}
+	for _, s := range r.subjects {
+		if s.source == nil || s.kind == nil {
+			continue
+		}
+		if oddities := s.source.Oddities(); len(oddities) > 0 && !noted[oddities[0].Position] {
+			noted[oddities[0].Position] = true
+			r.Report.Notes = append(r.Report.Notes, oddities...)
+		}
+	}
+}
+
+// requireSubjects keeps a wrong path or an empty pipe from passing as a green run.
+func (r *Run) requireSubjects(input manifest.Set) {
+	checked := slices.ContainsFunc(r.subjects, func(s *subject) bool { return !s.extra && s.reported() })
+	if !checked && len(r.Report.Errors) == 0 {
+		r.fail("nothing to check: found " + finding.Count(len(input.Objects), "object") +
+			", but no Ingress, IngressPolicy or operator's resource in a namespace that Usher admits")
+	}
+}
+
+func (r *Run) fail(message string) {
+	r.Report.Errors = append(r.Report.Errors, manifest.Problem{Message: message})
+}
+
+// Manifests returns every object of the input, in order, before and after admission.
+func (r *Run) Manifests() ([]report.Manifest, error) {
+	printed := slices.DeleteFunc(slices.Clone(r.subjects), func(s *subject) bool {
+		return s.extra || s.kind == nil && (!s.source.HasBody || s.source.APIVersion == "")
+	})
+	type outcome struct {
+		manifest report.Manifest
+		err      error
+	}
+	manifests := make([]report.Manifest, len(printed))
+	var firstErr error
+	for i, o := range parallel.Map(printed, func(s *subject) outcome {
+		m, err := s.manifest()
+		return outcome{m, err}
+	}) {
+		manifests[i], firstErr = o.manifest, cmp.Or(firstErr, o.err)
+	}
+	return manifests, firstErr
+}

@@ -1,0 +1,64 @@
+package check
+
+import (
+	"slices"
+
+	"ingress-usher.io/usher/internal/engine"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/operator"
+)
+
+// overlay turns the request into an update if the cluster has the object.
+func (r *Run) overlay(s *subject) error {
+	stored, err := r.stored(s)
+	if err != nil {
+		return err
+	}
+	if cr, ok := s.item.(*operator.CR); ok {
+		cr.Unapplied = stored == nil
+	}
+	if stored != nil && s.item != nil {
+		s.item.Head().UID = stored.Head().UID
+	}
+	if s.request == nil {
+		return nil
+	}
+	if stored == nil {
+		if s.request.Object == nil {
+			s.request = nil
+		}
+		return nil
+	}
+	old, err := r.options.Cluster.Object(s.kind.Kind, s.namespace, s.name)
+	if err != nil {
+		return err
+	}
+	s.request.Operation = engine.Update
+	if s.request.Old, err = s.decode(old); err != nil {
+		return err
+	}
+	return stagesOf(s.kind.Kind).update(s)
+}
+
+// stored reads the cluster only for kinds where it matters that the object exists.
+func (r *Run) stored(s *subject) (kube.Item, error) {
+	if r.options.Cluster == nil || s.name == "" || s.kind.Kind != kube.Deployments && s.handler == nil {
+		return nil, nil
+	}
+	return r.options.Cluster.Get(s.kind.Kind, s.namespace, s.name)
+}
+
+// prepare does what the API server does apart from calling the webhook: it
+// checks the manifest, fills in defaults and skips namespaces.
+func (r *Run) prepare(s *subject, defaultClass string) error {
+	refusals, err := stagesOf(s.kind.Kind).prepare(s, defaultClass)
+	s.findings = append(s.findings, refusals...)
+	if r.skips(s.namespace) {
+		s.request, s.skipped = nil, true
+	}
+	return err
+}
+
+func (r *Run) skips(namespace string) bool {
+	return namespace != "" && slices.Contains(r.options.SkipNamespaces, namespace)
+}

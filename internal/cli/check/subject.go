@@ -1,0 +1,136 @@
+package check
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"gomodules.xyz/jsonpatch/v2"
+
+	"ingress-usher.io/usher/internal/cli/apiserver"
+	"ingress-usher.io/usher/internal/cli/edit"
+	"ingress-usher.io/usher/internal/cli/manifest"
+	"ingress-usher.io/usher/internal/cli/report"
+	"ingress-usher.io/usher/internal/engine"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/policy"
+	"ingress-usher.io/usher/internal/validate"
+)
+
+// subject is one object on its way through admission.
+type subject struct {
+	// source is nil for a stored object.
+	source *manifest.Object
+	// extra is set for an object that came with the policies.
+	extra bool
+	// kind is nil for a kind that Usher does not read.
+	kind *kube.Type
+	// handler is nil for a kind that Usher does not admit.
+	handler         engine.Handler
+	namespace, name string
+	// object is the JSON that the API server would pass on, though an Ingress's
+	// lacks what is in filled.
+	object []byte
+	// filled is what the API server adds to an Ingress before the webhook sees it.
+	filled edit.Fields
+	// item is what lookups see. It is nil for an object that no other can refer to.
+	item kube.Item
+	// request is nil for an object that the webhook is not called for.
+	request *engine.Request
+	skipped bool
+
+	patch                []jsonpatch.Operation
+	nextWrite, ifCreated []string
+	findings             []finding.Finding
+	notes                []note
+	err                  error
+}
+
+type note struct{ field, text string }
+
+func (s *subject) identity() report.Object {
+	if s.kind == nil {
+		return report.Object{Kind: cmp.Or(s.source.Kind, "object"), Namespace: s.source.Namespace, Name: s.source.Name}
+	}
+	return report.Object{Kind: s.kind.Name, Namespace: s.namespace, Name: s.name}
+}
+
+// reported is true for an object that was put through the engine or has findings of its own.
+func (s *subject) reported() bool { return s.err == nil && s.request != nil || len(s.findings) > 0 }
+
+// describe returns the subject's share of the report.
+func (s *subject) describe() report.Report {
+	var part report.Report
+	locate := s.locator()
+	problem := func(field, text string) manifest.Problem {
+		return manifest.Problem{Position: locate(field), Message: s.identity().String() + ": " + text}
+	}
+	if shape, ok := errors.AsType[*kube.ShapeError](s.err); ok {
+		part.Errors = append(part.Errors, problem(shape.Field, shape.Error()))
+	} else if s.err != nil {
+		part.Errors = append(part.Errors, problem("", s.err.Error()))
+	}
+	for _, n := range s.notes {
+		part.Notes = append(part.Notes, problem(n.field, n.text))
+	}
+	result := report.Result{Object: s.identity(), NextWrite: s.nextWrite, IfCreated: s.ifCreated}
+	if s.source != nil {
+		result.File = s.source.File()
+	}
+	finding.Sort(s.findings)
+	for _, f := range s.findings {
+		if f.Action == "" {
+			f.Action = engine.ActionOf(f, &policy.Settings{}, false) // the API server's own refusal
+		}
+		if f.Rule == validate.LookupFailed {
+			part.Errors = append(part.Errors, problem(f.Field, f.Message))
+			continue
+		}
+		if s.converted() && f.Rule != validate.APIRemoved {
+			f.Field = apiserver.OldField(f.Field)
+		}
+		result.Findings = append(result.Findings, report.Finding{Finding: f, At: locate(f.Field)})
+	}
+	if s.reported() {
+		part.Results = []report.Result{result}
+	}
+	return part
+}
+
+func (s *subject) converted() bool {
+	return s.source != nil && s.kind != nil && s.kind.Kind == kube.Ingresses && apiserver.IsRemovedIngress(s.source.APIVersion)
+}
+
+func (s *subject) locator() func(field string) manifest.Position {
+	if s.source == nil || s.err == nil && len(s.findings)+len(s.notes) == 0 {
+		return func(string) manifest.Position { return manifest.Position{} }
+	}
+	return s.source.Locator().Find
+}
+
+// manifest leaves the namespace out of the difference, as filling it in is kubectl's doing.
+func (s *subject) manifest() (report.Manifest, error) {
+	before, err := s.inNamespace(s.source.JSON)
+	after := before
+	if err == nil && s.converted() {
+		after, err = s.inNamespace(s.object)
+	}
+	if err == nil && s.filled != nil {
+		after, err = edit.Merge(after, s.filled)
+	}
+	if err == nil {
+		after, err = edit.Mutated(after, s.patch)
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", s.identity(), err)
+	}
+	return report.Manifest{Object: s.identity(), File: s.source.File(), Before: before, After: after}, err
+}
+
+func (s *subject) inNamespace(object []byte) ([]byte, error) {
+	if s.namespace == "" || s.source.Namespace != "" || s.request == nil && !s.skipped {
+		return object, nil
+	}
+	return edit.Merge(object, edit.Fields{"metadata": edit.Fields{"namespace": s.namespace}})
+}

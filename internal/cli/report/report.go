@@ -1,0 +1,167 @@
+// Package report renders the CLI's results as text, JSON, SARIF, GitHub
+// annotations and JUnit. Whatever users wrote stays text in each of them.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/cli/manifest"
+	"ingress-usher.io/usher/internal/finding"
+)
+
+// Object names what was checked.
+type Object struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+// String renders "Ingress shop/web".
+func (o Object) String() string {
+	name := cmp.Or(o.Name, "(unnamed)")
+	if o.Namespace != "" {
+		name = o.Namespace + "/" + name
+	}
+	return o.Kind + " " + name
+}
+
+// Result is the outcome for one object.
+type Result struct {
+	Object
+	// File is empty for an object of the cluster.
+	File     string
+	Findings []Finding
+	// NextWrite and IfCreated name the mutations that an audit expects when the
+	// stored object is next written, and if it were created today.
+	NextWrite, IfCreated []string
+}
+
+// Finding is a finding with its place, which is empty for an object of the cluster.
+type Finding struct {
+	finding.Finding
+	At manifest.Position
+}
+
+// Denies reports whether the finding alone would have the object refused.
+func (f *Finding) Denies() bool { return f.Action == v1alpha1.ActionDeny }
+
+// Report is all that one run has to say.
+type Report struct {
+	Results []Result
+	// Errors are what kept Usher from telling. Notes affect no verdict.
+	Errors, Notes []manifest.Problem
+	// Audit is set when the results are about stored objects.
+	Audit            bool
+	WarningsAsErrors bool
+}
+
+// Outcome is the verdict of a run. Its value is the CLI's exit code.
+type Outcome int
+
+// The outcomes.
+const (
+	Admitted Outcome = iota
+	Refused
+	Undecided
+)
+
+// Outcome is Undecided on any error, whatever else was found.
+func (r *Report) Outcome() Outcome {
+	switch summary := r.summary(); {
+	case summary.Errors > 0:
+		return Undecided
+	case summary.Denials > 0 || r.WarningsAsErrors && summary.Warnings > 0:
+		return Refused
+	default:
+		return Admitted
+	}
+}
+
+func (r *Report) fails(f *Finding) bool { return f.Denies() || r.WarningsAsErrors }
+
+type summary struct {
+	Checked  int `json:"checked"`
+	Refused  int `json:"refused"`
+	Denials  int `json:"denials"`
+	Warnings int `json:"warnings"`
+	Errors   int `json:"errors"`
+}
+
+func (r *Report) summary() summary {
+	s := summary{Checked: len(r.Results), Errors: len(r.Errors)}
+	for i := range r.Results {
+		before := s.Denials
+		for j := range r.Results[i].Findings {
+			if r.Results[i].Findings[j].Denies() {
+				s.Denials++
+			} else {
+				s.Warnings++
+			}
+		}
+		if s.Denials > before {
+			s.Refused++
+		}
+	}
+	return s
+}
+
+// Summary is the run in one line.
+func (r *Report) Summary() string {
+	s := r.summary()
+	parts := []string{"no problems"}
+	switch {
+	case s.Denials > 0:
+		parts = []string{fmt.Sprintf("%d would be refused (%s)", s.Refused, finding.Count(s.Denials, "problem"))}
+	case s.Warnings > 0 || s.Errors > 0:
+		parts = []string{"none refused"}
+	}
+	if s.Warnings > 0 {
+		warnings := finding.Count(s.Warnings, "warning")
+		if r.WarningsAsErrors {
+			warnings += " (fatal under --warnings-as-errors)"
+		}
+		parts = append(parts, warnings)
+	}
+	line := "Checked " + finding.Count(s.Checked, "object") + ": " + strings.Join(parts, ", ") + "."
+	if s.Errors > 0 {
+		line += " No verdict, because of " + finding.Count(s.Errors, "error") + "."
+	}
+	return line
+}
+
+// entry is a finding with its object.
+type entry struct {
+	object Object
+	*Finding
+}
+
+// text is the finding as the webhook words it, after the object's name.
+func (e entry) text() string { return plain(e.object.String() + ": " + e.String()) }
+
+// entries lists the findings by place, and those of the cluster by namespace and rule.
+func (r *Report) entries() []entry {
+	var entries []entry
+	for i := range r.Results {
+		for j := range r.Results[i].Findings {
+			entries = append(entries, entry{r.Results[i].Object, &r.Results[i].Findings[j]})
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		if order := a.At.Compare(b.At); order != 0 || a.At.File != "" {
+			return order
+		}
+		return cmp.Or(cmp.Compare(a.object.Namespace, b.object.Namespace), cmp.Compare(a.Rule.ID, b.Rule.ID), cmp.Compare(a.Action, b.Action))
+	})
+	return entries
+}
+
+// plain keeps text on one line and free of terminal escapes. It also breaks up
+// "##[", which GitHub and Azure runners obey anywhere in a line of a log.
+func plain(text string) string {
+	text = strings.ReplaceAll(finding.Plain(text), "##[", `##\[`)
+	return strings.ReplaceAll(text, "##vso[", `##vso\[`)
+}

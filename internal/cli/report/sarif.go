@@ -1,0 +1,137 @@
+package report
+
+import (
+	"io"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/cli/manifest"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/version"
+)
+
+// The part of SARIF 2.1.0 that Usher writes.
+type (
+	sarifLog struct {
+		Schema  string     `json:"$schema"`
+		Version string     `json:"version"`
+		Runs    []sarifRun `json:"runs"`
+	}
+	sarifRun struct {
+		Tool struct {
+			Driver struct {
+				Name    string      `json:"name"`
+				Version string      `json:"version"`
+				Rules   []sarifRule `json:"rules"`
+			} `json:"driver"`
+		} `json:"tool"`
+		Invocations []sarifInvocation `json:"invocations"`
+		ColumnKind  string            `json:"columnKind"`
+		Results     []sarifResult     `json:"results"`
+	}
+	sarifRule struct {
+		ID            string    `json:"id"`
+		Description   sarifText `json:"shortDescription"`
+		Help          sarifText `json:"help"`
+		Configuration struct {
+			Level string `json:"level"`
+		} `json:"defaultConfiguration"`
+	}
+	sarifInvocation struct {
+		Successful    bool          `json:"executionSuccessful"`
+		Notifications []sarifResult `json:"toolExecutionNotifications,omitempty"`
+	}
+	// sarifResult is a notification when it names no rule.
+	sarifResult struct {
+		RuleID    string          `json:"ruleId,omitempty"`
+		RuleIndex *int            `json:"ruleIndex,omitempty"`
+		Level     string          `json:"level"`
+		Message   sarifText       `json:"message"`
+		Locations []sarifLocation `json:"locations,omitempty"`
+	}
+	sarifText struct {
+		Text string `json:"text"`
+	}
+	sarifLocation struct {
+		Physical struct {
+			Artifact struct {
+				URI string `json:"uri"`
+			} `json:"artifactLocation"`
+			Region struct {
+				Line   int `json:"startLine"`
+				Column int `json:"startColumn"`
+			} `json:"region,omitzero"`
+		} `json:"physicalLocation,omitzero"`
+		Logical []sarifLogical `json:"logicalLocations,omitempty"`
+	}
+	sarifLogical struct {
+		Name string `json:"fullyQualifiedName"`
+		Kind string `json:"kind"`
+	}
+)
+
+// WriteSARIF writes a SARIF 2.1.0 log. Errors and notes are its tool notifications.
+func (r *Report) WriteSARIF(out io.Writer) error {
+	run := sarifRun{ColumnKind: "unicodeCodePoints"}
+	driver := &run.Tool.Driver
+	driver.Name = "usher"
+	driver.Version, _ = version.Get()
+	indexes := map[*finding.Rule]*int{}
+	for _, e := range r.entries() {
+		if indexes[e.Rule] == nil {
+			indexes[e.Rule] = new(len(driver.Rules))
+			rule := sarifRule{ID: e.Rule.ID, Description: sarifText{e.Rule.Summary}, Help: sarifText{e.Rule.Remedy}}
+			rule.Configuration.Level = level(e.Rule.Default == v1alpha1.ActionDeny)
+			driver.Rules = append(driver.Rules, rule)
+		}
+		location := sarifLocationOf(e.At)
+		location.Logical = []sarifLogical{{Name: e.object.String(), Kind: "resource"}}
+		run.Results = append(run.Results, sarifResult{
+			RuleID: e.Rule.ID, RuleIndex: indexes[e.Rule], Level: level(r.fails(e.Finding)),
+			Message: sarifMessage(e.object.String() + ": " + e.Field + ": " + e.Message), Locations: []sarifLocation{location},
+		})
+	}
+	run.Invocations = []sarifInvocation{{
+		Successful:    len(r.Errors) == 0,
+		Notifications: append(sarifNotifications("error", r.Errors), sarifNotifications("note", r.Notes)...),
+	}}
+	const schema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+	return writeJSON(out, sarifLog{Schema: schema, Version: "2.1.0", Runs: []sarifRun{run}})
+}
+
+// level is a finding's severity, which SARIF and GitHub name alike.
+func level(fails bool) string {
+	if fails {
+		return "error"
+	}
+	return "warning"
+}
+
+// sarifMessage breaks up "](", as viewers make a link of [text](target) even in plain text.
+func sarifMessage(text string) sarifText {
+	return sarifText{strings.ReplaceAll(plain(text), "](", `\] (`)}
+}
+
+func sarifNotifications(level string, problems []manifest.Problem) []sarifResult {
+	notifications := make([]sarifResult, len(problems))
+	for i, problem := range problems {
+		notifications[i] = sarifResult{Level: level, Message: sarifMessage(problem.Message)}
+		if problem.File != "" {
+			notifications[i].Locations = []sarifLocation{sarifLocationOf(problem.Position)}
+		}
+	}
+	return notifications
+}
+
+func sarifLocationOf(at manifest.Position) sarifLocation {
+	var location sarifLocation
+	uri := url.URL{Path: filepath.ToSlash(at.File)}
+	if filepath.IsAbs(at.File) {
+		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
+	}
+	location.Physical.Artifact.URI = uri.String()
+	location.Physical.Region.Line, location.Physical.Region.Column = at.Line, at.Column
+	return location
+}

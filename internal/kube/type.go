@@ -1,0 +1,62 @@
+package kube
+
+// Type says where the API server keeps a kind, and how Usher reads it.
+type Type struct {
+	Kind
+	// Version is, for a custom kind, the one to use while the CRD is not known.
+	Version string
+	Plural  string
+
+	ClusterScoped bool
+	// Custom kinds come from a CRD, which may be absent.
+	Custom bool
+	// OnDemand kinds are many or large and seldom asked for, so they are read one by one and never watched.
+	OnDemand bool
+	// Essential marks a custom kind without which no verdict is right.
+	Essential bool
+	// Read reduces an object's JSON to its Item.
+	Read func(object []byte) (Item, error)
+}
+
+// APIVersion is "group/version", or the version alone in the core group.
+func (t *Type) APIVersion() string { return t.At(t.Version) }
+
+// DefinitionName is the name of a custom kind's CRD.
+func (t *Type) DefinitionName() string { return t.Plural + "." + t.Group }
+
+// Types are the kinds that a lookup can be asked for.
+type Types []*Type
+
+// Of returns the type of a kind, or nil.
+func (ts Types) Of(kind Kind) *Type {
+	for _, t := range ts {
+		if t.Kind == kind {
+			return t
+		}
+	}
+	return nil
+}
+
+// DefinitionType is that of CRDs, through which a lookup finds the custom kinds.
+func DefinitionType() *Type {
+	return &Type{Kind: Definitions, Version: "v1", Plural: "customresourcedefinitions", ClusterScoped: true, OnDemand: true, Read: readDefinition}
+}
+
+// SupportingTypes are those that rules refer to, but whose writes Usher does not see.
+func SupportingTypes() Types {
+	return Types{
+		{Kind: Namespaces, Version: "v1", Plural: "namespaces", ClusterScoped: true, Read: readNamespace},
+		{Kind: IngressClasses, Version: "v1", Plural: "ingressclasses", ClusterScoped: true, Read: readClass},
+		{Kind: Deployments, Version: "v1", Plural: "deployments", OnDemand: true, Read: readHeader},
+		{Kind: Issuers, Version: "v1", Plural: "issuers", Custom: true, Read: readHeader},
+		{Kind: ClusterIssuers, Version: "v1", Plural: "clusterissuers", ClusterScoped: true, Custom: true, Read: readHeader},
+		DefinitionType(),
+	}
+}
+
+// Read is Type.Read for a known item type.
+func Read[T Item](t *Type, object []byte) (T, error) {
+	item, err := t.Read(object)
+	typed, _ := item.(T)
+	return typed, err
+}

@@ -1,0 +1,154 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/route"
+)
+
+const (
+	// maxReads bounds the live reads of one request.
+	maxReads = 32
+	// After maxGets of one kind, one list of the namespace answers for all its other objects.
+	maxGets = 8
+)
+
+var errLimited = errors.New("too many live reads")
+
+// liveView reads from the API server, each thing at most once a request.
+type liveView struct {
+	cache           *Cache
+	namespace       string
+	began, deadline time.Time
+	results         map[query]result
+	gets            map[collection]int
+}
+
+type collection struct {
+	kind      *kindState
+	namespace string
+}
+
+// query has no name for a list.
+type query struct {
+	collection
+	name string
+}
+
+// result holds items by name.
+type result struct {
+	items []kube.Item
+	err   error
+}
+
+func (v *liveView) Live() lookup.Lookup { return v }
+
+func (v *liveView) Partial() bool { return false }
+
+func (v *liveView) Version(kind kube.Kind) string { return v.cache.state(kind).version() }
+
+func (v *liveView) Routes(kind kube.Kind, key route.Key) ([]*route.Summary, error) {
+	if !v.cache.holds(kind) && v.Version(kind) != "" {
+		return nil, errNotSynced
+	}
+	return v.cache.store.Routes(kind, key), nil
+}
+
+func (v *liveView) Get(kind kube.Kind, namespace, name string) (kube.Item, error) {
+	state := v.cache.state(kind)
+	if name == "" || state.version() == "" {
+		return nil, nil
+	}
+	wanted := query{collection{state, namespace}, name}
+	_, known := v.results[wanted]
+	_, listed := v.results[query{collection: wanted.collection}]
+	if !known && (listed || v.gets[wanted.collection] >= maxGets && !state.OnDemand) {
+		wanted.name = ""
+	}
+	got := v.ask(wanted)
+	if i, found := slices.BinarySearchFunc(got.items, name, func(item kube.Item, name string) int {
+		return strings.Compare(item.Head().Name, name)
+	}); found {
+		return got.items[i], nil
+	}
+	return nil, got.err
+}
+
+func (v *liveView) List(kind kube.Kind, namespace string) ([]kube.Item, error) {
+	state := v.cache.state(kind)
+	if state.version() == "" {
+		return nil, nil
+	}
+	got := v.ask(query{collection: collection{state, namespace}})
+	return got.items, got.err
+}
+
+func (v *liveView) ask(wanted query) result {
+	if got, known := v.results[wanted]; known {
+		return got
+	}
+	if v.results == nil {
+		v.results, v.gets = map[query]result{}, map[collection]int{}
+	}
+	got := result{err: fmt.Errorf("%w in one request (%d)", errLimited, maxReads)}
+	if len(v.results) < maxReads {
+		got = v.read(wanted)
+		v.results[wanted] = got
+		v.gets[wanted.collection]++
+	}
+	v.cache.observe(wanted.kind.Name, got.outcome())
+	return got
+}
+
+func (a result) outcome() string {
+	switch {
+	case errors.Is(a.err, errLimited):
+		return "limited"
+	case a.err != nil:
+		return "error"
+	case len(a.items) == 0:
+		return "absent"
+	default:
+		return "found"
+	}
+}
+
+func (v *liveView) read(wanted query) result {
+	// Not the request's context: the server cancels that as soon as it starts to drain.
+	ctx, cancel := context.WithDeadline(context.Background(), v.deadline)
+	defer cancel()
+	if ctx.Err() != nil {
+		return result{err: ctx.Err()}
+	}
+	return v.cache.queue.ask(ctx, v.namespace, wanted, v.began, func(ctx context.Context) result { return v.cache.fetch(ctx, wanted) })
+}
+
+func (c *Cache) fetch(ctx context.Context, wanted query) result {
+	target := Target{Type: wanted.kind.Type, Version: wanted.kind.version()}
+	if wanted.name != "" {
+		object, err := c.client.Get(ctx, target, wanted.namespace, wanted.name)
+		if object == nil || err != nil {
+			return result{err: err}
+		}
+		item, err := wanted.kind.Read(object)
+		if err != nil {
+			return result{err: err}
+		}
+		return result{items: []kube.Item{item}}
+	}
+	items, _, err := c.client.List(ctx, target, wanted.namespace, wanted.kind.Read)
+	if err != nil && !apierrors.IsNotFound(err) {
+		return result{err: err}
+	}
+	slices.SortFunc(items, func(a, b kube.Item) int { return a.Head().Compare(b.Head()) })
+	return result{items: items}
+}

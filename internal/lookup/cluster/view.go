@@ -1,0 +1,53 @@
+package cluster
+
+import (
+	"errors"
+	"time"
+
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/route"
+)
+
+var errNotSynced = errors.New("the cache of routes is still being filled")
+
+// view is the lookup of one request. It answers from the store, and live for
+// a kind that the store does not hold (yet).
+type view struct {
+	live liveView
+}
+
+// Lookup returns the lookup for one request in a namespace. Its live reads end
+// at the deadline. It is not safe for concurrent use.
+func (c *Cache) Lookup(namespace string, deadline time.Time) lookup.Lookup {
+	return &view{liveView{cache: c, namespace: namespace, began: time.Now(), deadline: deadline}}
+}
+
+func (v *view) Live() lookup.Lookup { return &v.live }
+
+func (v *view) Partial() bool { return false }
+
+func (v *view) Version(kind kube.Kind) string { return v.live.Version(kind) }
+
+func (v *view) Routes(kind kube.Kind, key route.Key) ([]*route.Summary, error) {
+	return v.live.Routes(kind, key)
+}
+
+func (v *view) Get(kind kube.Kind, namespace, name string) (kube.Item, error) {
+	if cache := v.live.cache; cache.holds(kind) {
+		return cache.store.Get(kind, namespace, name), nil
+	}
+	return v.live.Get(kind, namespace, name)
+}
+
+func (v *view) List(kind kube.Kind, namespace string) ([]kube.Item, error) {
+	if cache := v.live.cache; cache.holds(kind) {
+		return cache.store.List(kind, namespace), nil
+	}
+	return v.live.List(kind, namespace)
+}
+
+func (c *Cache) holds(kind kube.Kind) bool {
+	state := c.state(kind)
+	return state != nil && state.synced.Load()
+}

@@ -1,0 +1,153 @@
+// Package files is the CLI's lookup: the objects of some files, alone or laid
+// over a cluster that is only ever read.
+package files
+
+import (
+	"cmp"
+	"slices"
+
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/lookup/store"
+	"ingress-usher.io/usher/internal/route"
+)
+
+// Lookup implements lookup.Lookup. An object from a file hides the cluster's object of that name.
+type Lookup struct {
+	// Files holds the objects that come from files.
+	Files *store.Store
+	// Cluster is nil when the files stand alone.
+	Cluster *Cluster
+
+	types      kube.Types
+	unreadable map[identity]bool
+}
+
+type identity struct {
+	kind            kube.Kind
+	namespace, name string
+}
+
+// New returns an empty Lookup over a cluster, which may be nil.
+func New(types kube.Types, cluster *Cluster) *Lookup {
+	return &Lookup{types: types, Files: store.New(), Cluster: cluster, unreadable: map[identity]bool{}}
+}
+
+// MarkUnreadable records an object that is in the files but could not be read,
+// so that no rule calls it missing. It must precede all lookups.
+func (b *Lookup) MarkUnreadable(kind kube.Kind, namespace, name string) {
+	b.unreadable[identity{kind, namespace, name}] = true
+}
+
+// Partial implements lookup.Lookup.
+func (b *Lookup) Partial() bool { return b.Cluster == nil }
+
+// Live implements lookup.Lookup. Nothing here lags.
+func (b *Lookup) Live() lookup.Lookup { return b }
+
+// Get implements lookup.Lookup.
+func (b *Lookup) Get(kind kube.Kind, namespace, name string) (kube.Item, error) {
+	switch item := b.Files.Get(kind, namespace, name); {
+	case item != nil:
+		return item, nil
+	case b.unreadable[identity{kind, namespace, name}]:
+		return nil, lookup.ErrUnknowable
+	case b.Cluster != nil:
+		return b.Cluster.Get(kind, namespace, name)
+	}
+	// These are usually installed apart from an application's manifests.
+	switch kind {
+	case kube.IngressClasses, kube.Namespaces, kube.Issuers, kube.ClusterIssuers, kube.Deployments:
+		return nil, lookup.ErrUnknowable
+	default:
+		return nil, nil
+	}
+}
+
+// List implements lookup.Lookup.
+func (b *Lookup) List(kind kube.Kind, namespace string) ([]kube.Item, error) {
+	items := b.Files.List(kind, namespace)
+	if b.Cluster == nil {
+		return items, nil
+	}
+	read := b.Cluster.list(kind, namespace)
+	stored := read.items.List(kind, namespace)
+	switch {
+	case len(items) == 0:
+		return stored, read.err
+	case len(stored) == 0:
+		return items, read.err
+	}
+	merged := slices.Concat(items, stored)
+	slices.SortStableFunc(merged, func(a, b kube.Item) int { return cmp.Compare(a.Head().Name, b.Head().Name) })
+	return slices.CompactFunc(merged, func(a, b kube.Item) bool { return a.Head().Name == b.Head().Name }), read.err
+}
+
+// Routes implements lookup.Lookup.
+func (b *Lookup) Routes(kind kube.Kind, key route.Key) ([]*route.Summary, error) {
+	routes := b.Files.Routes(kind, key)
+	if b.Cluster == nil {
+		return routes, nil
+	}
+	namespace := key.Scope
+	if !key.Index.Namespaced() {
+		namespace = ""
+	}
+	read := b.Cluster.list(kind, namespace)
+	routes = slices.Clone(routes) // the store's slice is shared
+	for _, stored := range read.items.Routes(kind, key) {
+		if b.Files.Get(kind, stored.Namespace, stored.Name) == nil {
+			routes = append(routes, stored)
+		}
+	}
+	slices.SortFunc(routes, func(a, b *route.Summary) int { return a.Compare(&b.Header) })
+	return routes, read.err
+}
+
+// Version implements lookup.Lookup. An object of a kind implies its CRD.
+func (b *Lookup) Version(kind kube.Kind) string {
+	t := b.types.Of(kind)
+	if t == nil {
+		return ""
+	}
+	if !t.Custom {
+		return t.Version
+	}
+	// Cluster.Failures reports the error, which this method cannot.
+	switch definition, _ := lookup.Get[*kube.Definition](b, kube.Definitions, "", t.DefinitionName()); {
+	case definition != nil:
+		return cmp.Or(definition.Version, t.Version)
+	case b.Files.Has(kind):
+		return t.Version
+	default:
+		return ""
+	}
+}
+
+// DefaultClass returns the class that the API server gives an Ingress without
+// one, or "". Of several defaults that is the newest, then the first by name.
+func (b *Lookup) DefaultClass() (string, error) {
+	classes, err := lookup.List[*kube.Class](b, kube.IngressClasses, "")
+	// Timestamps are in UTC, so they sort as text, and this sorts after them all.
+	const notYetCreated = "~"
+	name, newest := "", ""
+	for _, class := range classes {
+		if !class.Default {
+			continue
+		}
+		var stored struct {
+			Metadata struct {
+				Created string `json:"creationTimestamp"`
+			} `json:"metadata"`
+		}
+		if b.Cluster != nil {
+			if object, _ := b.Cluster.Object(kube.IngressClasses, "", class.Name); object != nil {
+				err = cmp.Or(err, kube.Decode(object, &stored))
+			}
+		}
+		if created := cmp.Or(stored.Metadata.Created, notYetCreated); created > newest {
+			name, newest = class.Name, created
+		}
+	}
+	return name, err
+}

@@ -1,0 +1,74 @@
+// Package lookup is how mutations and rules see other objects. Its sub-packages
+// answer from a cluster and from files.
+package lookup
+
+import (
+	"errors"
+
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/route"
+)
+
+// ErrUnknowable is returned by a Partial lookup for an object that is seldom
+// kept with an application's files. It leads to no finding.
+var ErrUnknowable = errors.New("only the cluster can tell")
+
+// Lookup is a read-only view of a cluster or of a set of files. Absence is a
+// nil result; an error means that the answer is not known. Results are shared
+// and must not be changed.
+type Lookup interface {
+	Get(kind kube.Kind, namespace, name string) (kube.Item, error)
+	// List returns the objects of a namespace ("" for cluster-scoped kinds), by name.
+	List(kind kube.Kind, namespace string) ([]kube.Item, error)
+	// Routes returns those of a kind that are filed under a key, by namespace and name.
+	Routes(kind kube.Kind, key route.Key) ([]*route.Summary, error)
+	// Version returns the one in which a kind is served, or "" if its CRD does not exist.
+	Version(kind kube.Kind) string
+	// Partial reports whether the view is of files alone, so that what it lacks may still exist.
+	Partial() bool
+	// Live returns a view whose Get and List ask the API server. Its Routes still
+	// come from the cache, as the API server cannot search by host.
+	Live() Lookup
+}
+
+// CacheThenLive calls try with a view and, unless that settles the matter, with
+// its live form. A cache can lag, so nothing is denied or given up on its word.
+func CacheThenLive(view Lookup, try func(view Lookup) (settled bool)) {
+	if !try(view) {
+		try(view.Live())
+	}
+}
+
+// Get is Lookup.Get for a known item type.
+func Get[T kube.Item](view Lookup, kind kube.Kind, namespace, name string) (T, error) {
+	item, err := view.Get(kind, namespace, name)
+	typed, _ := item.(T)
+	return typed, err
+}
+
+// Find is Get with a live read when the cache has no such object.
+func Find[T kube.Item](view Lookup, kind kube.Kind, namespace, name string) (T, error) {
+	var item kube.Item
+	var err error
+	CacheThenLive(view, func(view Lookup) bool {
+		item, err = view.Get(kind, namespace, name)
+		return item != nil || err != nil
+	})
+	typed, _ := item.(T)
+	return typed, err
+}
+
+// List is Lookup.List for a known item type. The slice is the caller's.
+func List[T kube.Item](view Lookup, kind kube.Kind, namespace string) ([]T, error) {
+	items, err := view.List(kind, namespace)
+	if len(items) == 0 {
+		return nil, err
+	}
+	typed := make([]T, 0, len(items))
+	for _, item := range items {
+		if t, ok := item.(T); ok {
+			typed = append(typed, t)
+		}
+	}
+	return typed, err
+}

@@ -1,0 +1,79 @@
+package operator
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+)
+
+// Reference names the owner of a route, in the route's namespace.
+type Reference struct {
+	// Kind is zero when the text is well-formed but names a kind that cannot own a route.
+	Kind kube.Kind
+	Name string
+}
+
+// String renders `Service "web"`.
+func (r Reference) String() string { return r.Kind.Name + " " + finding.Quote(r.Name) }
+
+// Known reports whether the kind is one that the owner annotation can name.
+func (r Reference) Known() bool { return r.Kind != kube.Kind{} }
+
+func (s Set) ownerKinds() []kube.Kind {
+	kinds := []kube.Kind{kube.Services, kube.Deployments, kube.Ingresses}
+	for _, t := range s.Types() {
+		kinds = append(kinds, t.Kind)
+	}
+	return kinds
+}
+
+// SafeOwnerKinds returns the names of the kinds to suggest as an owner.
+func (s Set) SafeOwnerKinds() []string {
+	var names []string
+	for _, kind := range s.ownerKinds() {
+		if operator := s.Of(kind); operator == nil || !slices.Contains(operator.Writers, kind) {
+			names = append(names, kind.Name)
+		}
+	}
+	return names
+}
+
+// ParseReference reads "Kind/name" or "Kind.group/name". The kind may be in any
+// case, as in kubectl's output.
+func (s Set) ParseReference(text string) (Reference, error) {
+	qualified, name, _ := strings.Cut(text, "/")
+	kindName, group, hasGroup := strings.Cut(qualified, ".")
+	if kindName == "" || !kube.IsObjectName(name) {
+		return Reference{}, fmt.Errorf("%s does not name an owner", finding.Quote(text))
+	}
+	for _, kind := range s.ownerKinds() {
+		if strings.EqualFold(kind.Name, kindName) && (!hasGroup || group == kind.Group) {
+			return Reference{Kind: kind, Name: name}, nil
+		}
+	}
+	return Reference{Name: name}, nil
+}
+
+// Unsafe says why an object must not own the named Ingress, or returns "". The
+// item is nil when the object has not been found.
+func (s Set) Unsafe(ref Reference, item kube.Item, ingress string) string {
+	if ref.Kind == kube.Ingresses && ref.Name == ingress {
+		return "an Ingress cannot own itself; name another owner"
+	}
+	if operator := s.Of(ref.Kind); operator != nil && operator.UnsafeOwner != nil {
+		cr, _ := item.(*CR)
+		if cr == nil {
+			cr = &CR{Kind: ref.Kind, Header: kube.Header{Name: ref.Name}}
+		}
+		if reason := operator.UnsafeOwner(cr, ingress); reason != "" {
+			return reason
+		}
+	}
+	if item != nil && item.Head().Terminating {
+		return ref.String() + " is being deleted and would take this Ingress with it; wait until it is recreated, or name another owner"
+	}
+	return ""
+}

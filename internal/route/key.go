@@ -1,0 +1,55 @@
+package route
+
+import (
+	"hash/maphash"
+
+	networkingv1 "k8s.io/api/networking/v1"
+)
+
+// Index names a way to find routes.
+type Index uint8
+
+// The indexes of Lookup.Routes.
+const (
+	ByHostPath Index = iota // Scope is a host, Value a path
+	ByHost                  // Scope is the host of a rule
+	ByAlias                 // Scope is a host that an annotation claims whole
+	ByService               // Scope is a namespace, Value a Service
+	BySecret                // Scope is a namespace, Value an issued Secret
+)
+
+// Namespaced reports whether the Scope of the index's keys is a namespace.
+func (i Index) Namespaced() bool { return i >= ByService }
+
+// Key is a key of one index.
+type Key struct {
+	Index        Index
+	Scope, Value string
+}
+
+// Hash stands for a Key in eight bytes, however long its text is. The
+// lowest byte is no part of the key, and can hold a path's type.
+type Hash uint64
+
+const detailBits Hash = 0xff
+
+// The seed differs from process to process, so that no tenant can aim at a collision.
+var seed = maphash.MakeSeed()
+
+// Hash returns the key's hash.
+func (k Key) Hash() Hash { return Hash(maphash.Comparable(seed, k)) &^ detailBits }
+
+// Key returns the path's key in the ByHostPath index.
+func (p *Match) Key() Key { return Key{ByHostPath, p.Host, p.Path} }
+
+// Hash is equal for two paths with the same host, path and type.
+func (p *Match) Hash() Hash {
+	switch hash := p.Key().Hash(); p.Type {
+	case networkingv1.PathTypeExact:
+		return hash | 1
+	case networkingv1.PathTypePrefix:
+		return hash | 2
+	default:
+		return hash
+	}
+}

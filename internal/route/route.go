@@ -1,0 +1,104 @@
+// Package route is the model that rules read: what an object serves and where it
+// sends it, whatever its kind. Each part carries the field that it came from.
+package route
+
+import (
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"ingress-usher.io/usher/internal/kube"
+)
+
+// Route is an object under admission, as a reader has understood it.
+type Route struct {
+	Kind kube.Kind
+	*kube.ObjectMeta
+	Traits
+
+	Hosts    []Host
+	Matches  []Match
+	Backends []Backend
+	// ResourceBackends are the backends of matches that are no Service.
+	ResourceBackends []Field
+	// BareRules are the rules that have a host and nothing else.
+	BareRules []Field
+	// IssuedSecrets are the TLS Secrets that the route asks to have issued.
+	IssuedSecrets []Secret
+}
+
+// Traits decide whether two routes on one host and path compete.
+type Traits struct {
+	// Attachments lead to the controllers that serve the route. With none, any may.
+	Attachments []Attachment
+	Canary      bool
+	// Conditional routes take only some of the requests that match their paths.
+	Conditional bool
+	// Transient routes are an operator's short-lived probes.
+	Transient bool
+	// AddressGroup names the load balancer, where the route can choose one.
+	AddressGroup string
+}
+
+// Attachment is a class that a route names.
+type Attachment struct {
+	Class string
+	Field Field
+}
+
+// Class returns the class that most controllers go by, or "".
+func (t *Traits) Class() string {
+	if len(t.Attachments) == 0 {
+		return ""
+	}
+	return t.Attachments[0].Class
+}
+
+// Classes returns all under which a controller may serve the route. The slice is the caller's.
+func (t *Traits) Classes() []string {
+	classes := make([]string, len(t.Attachments))
+	for i := range t.Attachments {
+		classes[i] = t.Attachments[i].Class
+	}
+	return classes
+}
+
+// Claim is the way in which a route takes a host.
+type Claim uint8
+
+const (
+	// Rule serves the host's Matches.
+	Rule Claim = iota
+	// Alias serves the whole host.
+	Alias
+	// Certificate only presents, and perhaps orders, a certificate for it.
+	Certificate
+	// Fallback serves whatever no rule does.
+	Fallback
+)
+
+// Host is a name that a route claims. The empty one stands for every host.
+type Host struct {
+	Name    string
+	Claim   Claim
+	Field   Field
+	Matches []Match
+}
+
+// Match is one host and path that a route serves.
+type Match struct {
+	Host string
+	// Path is normalised: never empty, and a prefix has no trailing slash.
+	Path  string
+	Type  networkingv1.PathType
+	Field Field
+}
+
+// Secret is the Secret of a certificate.
+type Secret struct {
+	Name  string
+	Field Field
+}
+
+// Is reports whether a stored route is another version of this one.
+func (r *Route) Is(stored *Summary) bool {
+	return r.Name == stored.Name && r.Namespace == stored.Namespace && r.Kind == stored.Kind
+}

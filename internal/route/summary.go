@@ -1,0 +1,126 @@
+package route
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"ingress-usher.io/usher/internal/kube"
+)
+
+// Summary is what Usher keeps of a stored route. Hosts, paths and Services are
+// there only as hashes, so that their length costs no memory.
+type Summary struct {
+	Kind kube.Kind
+	kube.Header
+	Owners kube.Owners
+	Traits
+	// BareRule and ResourceBackend are set when the route has one.
+	BareRule, ResourceBackend bool
+
+	// hashes and uses are sorted, and hold no entry twice.
+	hashes    []Hash
+	uses      []use
+	portNames []string
+}
+
+// use is a backend's Service and port.
+type use struct {
+	service Hash
+	// port is a number or, with named set, an index of portNames.
+	port  int32
+	named bool
+	as    Use
+}
+
+// Summary returns what is kept of the route.
+func (r *Route) Summary() *Summary {
+	s := &Summary{
+		Kind: r.Kind, Header: r.Header(), Owners: kube.Owners(r.OwnerReferences).Bounded(), Traits: r.Traits,
+		BareRule: len(r.BareRules) > 0, ResourceBackend: len(r.ResourceBackends) > 0,
+	}
+	hashes := make([]Hash, 0, len(r.Hosts)+len(r.Matches)+len(r.Backends)+len(r.IssuedSecrets))
+	for i := range r.Hosts {
+		switch host := &r.Hosts[i]; host.Claim {
+		case Rule:
+			hashes = append(hashes, Key{Index: ByHost, Scope: host.Name}.Hash())
+		case Alias:
+			hashes = append(hashes, Key{Index: ByAlias, Scope: host.Name}.Hash())
+		}
+	}
+	for i := range r.Matches {
+		hashes = append(hashes, r.Matches[i].Hash())
+	}
+	for _, secret := range r.IssuedSecrets {
+		hashes = append(hashes, Key{BySecret, r.Namespace, secret.Name}.Hash())
+	}
+	s.addUses(r.Backends)
+	for _, used := range s.uses {
+		hashes = append(hashes, used.service)
+	}
+	slices.Sort(hashes)
+	s.hashes = slices.Clone(slices.Compact(hashes))
+	return s
+}
+
+func (s *Summary) addUses(backends []Backend) {
+	uses, seen, names := make([]use, 0, len(backends)), map[use]bool{}, map[string]int32{}
+	for i := range backends {
+		backend := &backends[i]
+		used := use{service: Key{ByService, backend.Namespace, backend.Service}.Hash(), port: backend.Port.Number, as: backend.Use}
+		if name := backend.Port.Name; name != "" {
+			if _, known := names[name]; !known {
+				names[name], s.portNames = int32(len(s.portNames)), append(s.portNames, name)
+			}
+			used.port, used.named = names[name], true
+		}
+		if !seen[used] {
+			seen[used], uses = true, append(uses, used)
+		}
+	}
+	slices.SortStableFunc(uses, func(a, b use) int { return cmp.Compare(a.service, b.service) })
+	s.uses = slices.Clone(uses)
+}
+
+// Hashes returns those of all keys that the route is filed under, in order. The slice is shared.
+func (s *Summary) Hashes() []Hash { return s.hashes }
+
+// Has reports whether the route is filed under the key with this hash.
+func (s *Summary) Has(key Hash) bool {
+	i, _ := slices.BinarySearch(s.hashes, key)
+	return i < len(s.hashes) && s.hashes[i]&^detailBits == key
+}
+
+// HasPath reports whether the route has the path with this hash.
+func (s *Summary) HasPath(path Hash) bool {
+	_, found := slices.BinarySearch(s.hashes, path)
+	return found
+}
+
+func (s *Summary) usesOf(namespace, service string) []use {
+	hash := Key{ByService, namespace, service}.Hash()
+	compare := func(u use, hash Hash) int { return cmp.Compare(u.service, hash) }
+	first, _ := slices.BinarySearchFunc(s.uses, hash, compare)
+	end, _ := slices.BinarySearchFunc(s.uses, hash+1, compare)
+	return s.uses[first:end]
+}
+
+// PortsOf returns the ports of a Service that the backends name.
+func (s *Summary) PortsOf(namespace, service string) iter.Seq[kube.BackendPort] {
+	return func(yield func(kube.BackendPort) bool) {
+		for _, used := range s.usesOf(namespace, service) {
+			port := kube.BackendPort{Number: used.port}
+			if used.named {
+				port = kube.BackendPort{Name: s.portNames[used.port]}
+			}
+			if !yield(port) {
+				return
+			}
+		}
+	}
+}
+
+// HasPathTo reports whether a rule's path has the Service as its backend.
+func (s *Summary) HasPathTo(service string) bool {
+	return slices.ContainsFunc(s.usesOf(s.Namespace, service), func(u use) bool { return u.as == OfMatch })
+}

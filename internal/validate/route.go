@@ -1,0 +1,74 @@
+package validate
+
+import (
+	"sync"
+
+	"ingress-usher.io/usher/internal/controller"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/operator"
+	"ingress-usher.io/usher/internal/route"
+)
+
+// routeCheck is what the rules read of a route of any kind.
+type routeCheck struct {
+	check
+	route *route.Route
+	// old is nil on CREATE. Few writes need the old route, so it is read on demand.
+	old func() *route.Route
+	// writer is nil unless an operator wrote the route.
+	writer *operator.Writer
+
+	controller controller.Instance
+	// controllerErr is set when the controller is a guess from the class name.
+	controllerErr error
+
+	// undecided is set when the route can be neither admitted nor refused.
+	undecided error
+	// awaitsService is set once a backend is found to be yet to come.
+	awaitsService bool
+	// earlier is filled by claimed.
+	earlier *claims
+}
+
+// ingressCheck is for the rules that only an Ingress has.
+type ingressCheck struct {
+	routeCheck
+	ingress *kube.Ingress
+}
+
+// Ingress checks an Ingress as mutation has left it. old is nil on CREATE. An
+// error means that it can be neither admitted nor refused.
+func Ingress(env Env, ingress, old *kube.Ingress, writer *operator.Writer) error {
+	c := &ingressCheck{routeCheck{check: check{Env: env}, route: env.Operators.RouteOf(ingress), writer: writer}, ingress}
+	if old != nil {
+		c.old = sync.OnceValue(func() *route.Route { return env.Operators.RouteOf(old) })
+	}
+	c.controller, c.controllerErr = env.Settings.ControllerOf(env.Lookup, ingress)
+	c.route.Canary = c.route.Canary || c.controller.Prefix != controller.NginxPrefix && controller.IsCanary(ingress.Annotations, c.controller.Prefix)
+	for _, family := range families {
+		switch {
+		case c.Done():
+		case family.anyRoute != nil:
+			family.anyRoute(&c.routeCheck)
+		default:
+			family.ingress(c)
+		}
+	}
+	return c.undecided
+}
+
+// isCopy reports whether Usher's annotations on the route are inherited, and mean nothing.
+func (c *routeCheck) isCopy() bool { return c.writer != nil && c.writer.Copy }
+
+// checkForOperators asks each operator what the Ingress would do to it.
+func checkForOperators(c *ingressCheck) {
+	for _, each := range c.Operators {
+		if each.CheckIngress != nil {
+			c.relate("metadata.name", "the operators' resources", func(view lookup.Lookup) ([]finding.Finding, error) {
+				return each.CheckIngress(c.route, c.awaitsService && c.old != nil, view)
+			})
+		}
+	}
+}
