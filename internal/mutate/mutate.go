@@ -72,12 +72,14 @@ func Ingress(ingress, old *kube.Ingress, fieldManager string, operators operator
 	}
 	start := mutation{view: view, operators: operators, incoming: ingress, old: old, fieldManager: fieldManager}
 	m := start.run()
-	if limit := m.passedLimit(); limit != "" && m.settings != nil && m.syncs() {
+	limit := m.passedLimit()
+	if limit != "" && m.settings != nil && m.syncs() {
 		start.frozen = true
 		m = start.run()
 		m.warnings = append(m.warnings, "Ingress Usher left out today's defaults, as they would take this Ingress past "+limit+"; make it smaller, or split it")
+		limit = m.passedLimit()
 	}
-	m.keepWithinLimits()
+	m.keepWithin(limit)
 	patch := diff(ingress, m.ingress)
 	return Result{Patch: append(patch, m.ownership...), Object: m.ingress, Changes: m.changes(ingress, patch), Warnings: m.warnings}
 }

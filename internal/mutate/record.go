@@ -136,6 +136,8 @@ func (r *record) derives(key string) bool {
 	return r.Canary[key] != "" || r.TLS != nil && r.TLS.Annotations[key] != ""
 }
 
+var recordOptions = json.JoinOptions(kube.JSONOptions, json.Deterministic(true))
+
 // encode returns "" when there is nothing to record.
 func (r *record) encode() string {
 	if r.Class == nil && r.TLS == nil && r.Owner == nil && r.Applied == nil &&
@@ -143,7 +145,7 @@ func (r *record) encode() string {
 		return ""
 	}
 	r.Version = recordVersion
-	text, err := json.Marshal(r, json.Deterministic(true), kube.JSONOptions)
+	text, err := json.Marshal(r, recordOptions)
 	if err != nil {
 		panic(err) // a record holds only strings
 	}

@@ -33,8 +33,8 @@ func (m *mutation) passedLimit() string {
 	return ""
 }
 
-func (m *mutation) keepWithinLimits() {
-	switch m.passedLimit() {
+func (m *mutation) keepWithin(limit string) {
+	switch limit {
 	case annotationLimit:
 		// A stale owner still has to go.
 		kept := uids(m.ingress)

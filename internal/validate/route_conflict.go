@@ -54,6 +54,9 @@ func checkRivals(c *routeCheck) {
 		if i == 0 || path.Host != c.route.Matches[i-1].Host {
 			onHost = r.find(routeConflict, route.Key{Index: route.ByAlias, Scope: path.Host}, path.Field)
 		}
+		if others, err := c.Lookup.Routes(c.route.Kind, path.Key()); err == nil && onHost.Summary == nil && r.alone(others) {
+			continue
+		}
 		conflict := r.find(routeConflict, path.Key(), path.Field)
 		r.reportPath(routeConflict, path, stronger(conflict, onHost), "use another host or path, or remove it there first")
 		r.reportPath(routeDuplicate, path, r.find(routeDuplicate, path.Key(), path.Field), "remove it from one of the two, or make one a canary")
@@ -73,6 +76,10 @@ func checkRivals(c *routeCheck) {
 			c.Report(found)
 		}
 	}
+}
+
+func (r *rivalCheck) alone(filed []*route.Summary) bool {
+	return len(filed) == 0 || len(filed) == 1 && r.route.Is(filed[0])
 }
 
 func stronger(a, b rival) rival {
@@ -109,7 +116,7 @@ func (r *rivalCheck) find(rule *finding.Rule, key route.Key, field route.Field) 
 		r.failed(field.String(), "the other Ingresses", err)
 		return rival{}
 	}
-	if len(routes) == 0 || len(routes) == 1 && r.route.Is(routes[0]) {
+	if r.alone(routes) {
 		return rival{}
 	}
 	_, worst := r.strictest(rule, r.classesOrAll(&r.route.Traits))

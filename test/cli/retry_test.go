@@ -20,10 +20,10 @@ import (
 // A proxy makes the API server answer each request with 429 first, and serve Ingresses a page each, whose token expires.
 func TestAuditOutlastsThrottlingAndAnExpiredPageToken(t *testing.T) {
 	bed := cluster(t)
-	manifests := stream(`{apiVersion: v1, kind: Namespace, metadata: {name: paged}}`, webService("paged", 80),
-		ingress("paged", "a", "web"), ingress("paged", "b", "gone"), ingress("paged", "c", "web"))
+	manifests := stream(`{apiVersion: v1, kind: Namespace, metadata: {name: throttled}}`, webService("throttled", 80),
+		ingress("throttled", "a", "web"), ingress("throttled", "b", "gone"), ingress("throttled", "c", "web"))
 	must(t, bed.Kubectl(manifests, "create", "--filename", "-").Err())
-	t.Cleanup(func() { must(t, bed.Kubectl("", "delete", "ingresses", "--all", "--namespace", "paged").Err()) })
+	t.Cleanup(func() { must(t, bed.Kubectl("", "delete", "ingresses", "--all", "--namespace", "throttled").Err()) })
 
 	target, err := url.Parse(bed.Config.Host)
 	must(t, err)
@@ -57,7 +57,7 @@ func TestAuditOutlastsThrottlingAndAnExpiredPageToken(t *testing.T) {
 	must(t, os.WriteFile(kubeconfig, fmt.Appendf(nil,
 		`{apiVersion: v1, kind: Config, current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: %q}}]}`, server.URL), 0o600))
 
-	got := usher(t, "", "audit", "--kubeconfig", kubeconfig, "--namespace", "paged", "--output", "json")
+	got := usher(t, "", "audit", "--kubeconfig", kubeconfig, "--namespace", "throttled", "--output", "json")
 	if got.expect(t, 1, "Deny backend-service-missing b"); got.report(t).Summary.Checked != 3 || expired.Load() == 0 {
 		t.Errorf("after %d expired tokens: %s", expired.Load(), got.stdout)
 	}

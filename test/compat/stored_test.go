@@ -3,7 +3,6 @@ package compat
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -54,7 +53,15 @@ func restore() error {
 	if err != nil {
 		return err
 	}
-	return bed.Kubectl(strings.ReplaceAll(string(text), ownerUID, serviceUID()), "create", "--filename", "-").Err()
+	for line := range strings.Lines(strings.ReplaceAll(string(text), ownerUID, serviceUID())) {
+		// The second write takes away the ownership of all fields that the first one gives.
+		for _, command := range []string{"create", "replace"} {
+			if err := bed.Kubectl(line, command, "--filename", "-").Err(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func write(t *testing.T, command string, object *unstructured.Unstructured) *unstructured.Unstructured {
@@ -83,7 +90,8 @@ func TestStoredIngressesFollowTheirEdits(t *testing.T) {
 	}
 	for _, history := range histories {
 		edited := fixture.Manifest("shop", history.then)
-		live := write(t, "get", edited)
+		live := &unstructured.Unstructured{}
+		must(t, live.UnmarshalJSON([]byte(bed.Kubectl("", "get", "ingress", edited.GetName(), "--namespace", "shop", "--output", "json").Stdout)))
 		if again := write(t, "replace", live); again.GetResourceVersion() != live.GetResourceVersion() {
 			t.Errorf("writing it back changed\n%sto\n%s", fixture.JSON(live), fixture.JSON(again))
 		}
@@ -92,7 +100,7 @@ func TestStoredIngressesFollowTheirEdits(t *testing.T) {
 		got := fmt.Sprintf("%v %v, labels %s, own %s, owners %s, weight %s", fixture.At(stored, "/spec/tls/0/hosts/0"), fixture.At(stored, "/spec/tls/0/secretName"),
 			at("/metadata/labels"), at("@a.test/own"), at("/metadata/ownerReferences/0/name"), at("@nginx.ingress.kubernetes.io/canary-weight"))
 		if got != history.want || at("/spec/ingressClassName") != `"nginx"` || at("@a.test/auth") != `"required"` {
-			t.Errorf("got %s, want %s, in %s", got, history.want, regexp.MustCompile(`"managedFields":.*?\}\],`).ReplaceAll(fixture.JSON(stored), nil))
+			t.Errorf("got %s, want %s, in %s", got, history.want, fixture.JSON(stored))
 		}
 	}
 }

@@ -88,7 +88,12 @@ func (r *fixtureRun) check(ns *driver.Namespace, usher string) {
 	if first == nil {
 		first, got = got.Stored, ns.Write(r.verb, subject)
 	}
-	if again := ns.Admitted(got); again.GetResourceVersion() != first.GetResourceVersion() {
+	again := ns.Admitted(got)
+	if r.Subject.Version != "" {
+		// Outside the storage version, Kubernetes 1.30 stores an apply that changes only the time in managedFields.
+		again.SetResourceVersion(first.GetResourceVersion())
+	}
+	if fixture.Text(again) != fixture.Text(first) {
 		t.Errorf("writing it again changed it:\n%s\n%s", fixture.JSON(first), fixture.JSON(again))
 	}
 }

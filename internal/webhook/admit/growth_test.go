@@ -82,7 +82,7 @@ func (g *grown) setPolicy(field, key string) {
 // growths add the i-th entry to each list that an Ingress has, or that it is checked against.
 var growths = map[string]func(g *grown, i int){
 	"paths":             func(g *grown, i int) { g.pathTo(i, "web", 80) },
-	"one path repeated": func(g *grown, i int) { g.sharedPath(0, "bank", "nginx") },
+	"one path repeated": func(g *grown, _ int) { g.sharedPath(0, "bank", "nginx") },
 	"rules":             (*grown).rule,
 	"refused rules":     func(g *grown, i int) { g.rule(i); g.policy["allowedHosts"] = []string{"a.test"} },
 	"allowed rules": func(g *grown, i int) {
