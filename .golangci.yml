@@ -28,6 +28,8 @@ linters:
             - "**/internal/lookup/*.go"
             - "**/internal/lookup/store/**"
             - "!$test"
+          list-mode: lax
+          allow: [k8s.io/client-go/util/jsonpath] # kubectl's templates, which need no client
           deny:
             - {pkg: net/http, desc: the core also runs on files}
             - {pkg: k8s.io/client-go, desc: the core reads only through lookup.Lookup}

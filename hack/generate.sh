@@ -50,6 +50,7 @@ YAML
 } >"$out/certs/issuer-chain.yaml"
 
 go run ./cmd/usher rules --output markdown >"$out/docs/rules.md"
+go run ./cmd/usher operators --output markdown >"$out/docs/embedded-profiles.md"
 
 if [[ ${1:-} != --verify ]]; then
 	cp -R "$out"/* .

@@ -1,5 +1,5 @@
-// Package v1alpha1 holds the IngressPolicy API and the annotations that Usher
-// reads on an Ingress.
+// Package v1alpha1 holds the IngressPolicy and OperatorProfile APIs, and the annotations
+// that Usher reads on an Ingress.
 //
 // +kubebuilder:object:generate=true
 // +groupName=ingress-usher.io
@@ -11,16 +11,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// The API group and version of IngressPolicy.
+// The API group and version of Usher's kinds.
 const (
 	Group   = "ingress-usher.io"
 	Version = "v1alpha1"
 )
 
-// AddToScheme registers IngressPolicy, for programs that use a typed client.
+// AddToScheme registers Usher's kinds, for programs that use a typed client.
 func AddToScheme(scheme *runtime.Scheme) error {
 	version := schema.GroupVersion{Group: Group, Version: Version}
-	scheme.AddKnownTypes(version, &IngressPolicy{}, &IngressPolicyList{})
+	scheme.AddKnownTypes(version, &IngressPolicy{}, &IngressPolicyList{}, &OperatorProfile{}, &OperatorProfileList{})
 	metav1.AddToGroupVersion(scheme, version)
 	return nil
 }

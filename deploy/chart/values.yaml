@@ -18,6 +18,13 @@ policy: {}
 #  enforcement: Warn
 #  rules: {route-conflict: Deny}
 
+operators:
+  # The CRDs whose resources Usher may read, such as kibanas.kibana.k8s.elastic.co.
+  # With that it knows Services whose names come from fields, and such a resource
+  # can own an Ingress. Each needs an OperatorProfile; `usher operators` lists the
+  # embedded ones. Their specs can hold passwords, so the default is none.
+  readResources: []
+
 webhook:
   # What happens to a write of an Ingress while Usher cannot answer: Fail refuses
   # it, Ignore stores it unchanged and unchecked. All other hooks fail open.

@@ -32,8 +32,12 @@ func (t tour) walk(ctx context.Context) error {
 	}{
 		{"examples/*.yaml", t.admit},
 		{"examples/flagger/*.yaml", t.admit},
+		{"examples/own-operator/*.yaml", t.admit},
 		{"examples/refused/*.yaml", t.refuse},
 	} {
+		if strings.Contains(part.pattern, "own-operator") && !t.bed.GarbageCollector {
+			continue // roles are aggregated by the same missing program
+		}
 		files, _ := filepath.Glob(part.pattern)
 		if len(files) == 0 {
 			return fmt.Errorf("no file matches %s", part.pattern)

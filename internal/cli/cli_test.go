@@ -130,8 +130,12 @@ func TestCheck(t *testing.T) {
 			want: []string{"14 Deny backend-service-missing"},
 		},
 		"--namespace": {input: stream(ingress, with(service, "name: web", "name: web, namespace: shop")), flags: []string{"-n", "shop"}},
-		"Knative's Service is no Service": {
-			input: stream(ingress, with(service, "v1", "serving.knative.dev/v1")), code: 1,
+		"Knative's Service only declares one": {
+			input: stream(ingress, with(service, "v1", "serving.knative.dev/v1")),
+			want:  []string{`14 Warn backend-service-expected spec.rules[0].http.paths[0].backend.service.name Service "web" is declared only by Service.serving.knative.dev "web"`},
+		},
+		"another group's Service is no Service": {
+			input: stream(ingress, with(service, "v1", "example.com/v1")), code: 1,
 			want: []string{"14 Deny backend-service-missing"},
 		},
 		"other projects' kinds and values files": {input: stream(
@@ -346,7 +350,7 @@ func TestAWrongCommandLineNamesTheCause(t *testing.T) {
 		"check -o yaml -":                       "choose from text, json, sarif, github, junit",
 		"check --bogus -":                       "see usher check --help",
 		"check -n Shop -":                       `--namespace "Shop" is not a namespace name`,
-		"check --policy - .":                    "no IngressPolicy in",
+		"check --policy - .":                    "no IngressPolicy or OperatorProfile in",
 		"check --policy - -":                    "standard input cannot serve both",
 		"check --policy absent.yaml -":          "absent.yaml: error: cannot be read",
 		"check --exclude [ .":                   "syntax error in pattern",

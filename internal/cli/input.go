@@ -33,7 +33,7 @@ type input struct {
 
 func (in *input) addCommonFlags(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringArrayVar(&in.policies, "policy", nil, "add the IngressPolicy objects in this `path`; may be repeated")
+	flags.StringArrayVar(&in.policies, "policy", nil, "add the IngressPolicies and OperatorProfiles in this `path`; may be repeated")
 	flags.StringSliceVar(&in.skipNamespaces, "skip-namespaces", []string{"kube-system", "ingress-usher"}, "namespaces that the webhook skips")
 	flags.StringVar(&in.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default $KUBECONFIG, else ~/.kube/config)")
 	flags.StringVar(&in.context, "context", "", "kubeconfig context (default the current one)")
@@ -90,9 +90,11 @@ func (in *input) options(command *cobra.Command) (check.Options, error) {
 	}
 	loader := manifest.Loader{Stdin: command.InOrStdin(), Exclude: in.exclude}
 	options.Policies = loader.Load(in.policies...)
-	isPolicy := func(o *manifest.Object) bool { return strings.EqualFold(o.Kind, policy.Kind.Name) }
+	isPolicy := func(o *manifest.Object) bool {
+		return strings.EqualFold(o.Kind, policy.Kind.Name) || strings.EqualFold(o.Kind, operator.ProfileKind.Name)
+	}
 	if len(in.policies) > 0 && len(options.Policies.Problems) == 0 && !slices.ContainsFunc(options.Policies.Objects, isPolicy) {
-		return options, fmt.Errorf("--policy: no IngressPolicy in %s", finding.QuoteAll(in.policies))
+		return options, fmt.Errorf("--policy: no IngressPolicy or OperatorProfile in %s", finding.QuoteAll(in.policies))
 	}
 	if !in.cluster {
 		return options, nil
@@ -106,6 +108,6 @@ func (in *input) options(command *cobra.Command) (check.Options, error) {
 	if err != nil {
 		return options, err
 	}
-	options.Cluster = files.NewCluster(command.Context(), client, options.Engine.Types())
+	options.Cluster = files.NewCluster(command.Context(), client, options.Engine.Types)
 	return options, nil
 }

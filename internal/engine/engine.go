@@ -13,6 +13,7 @@ import (
 	"ingress-usher.io/usher/internal/mutate"
 	"ingress-usher.io/usher/internal/operator"
 	"ingress-usher.io/usher/internal/policy"
+	"ingress-usher.io/usher/internal/validate"
 )
 
 // Operation is the kind of write.
@@ -41,6 +42,7 @@ type Request struct {
 	Groups       []string
 	FieldManager string
 	DryRun       bool
+	Horizon      validate.Horizon
 	// Deadline ends the work, unless it is zero.
 	Deadline time.Time
 	// MaxFindings bounds the denials and the warnings of a verdict, unless it is zero.
@@ -56,6 +58,8 @@ type Engine struct {
 
 	writing sync.Mutex
 	table   atomic.Pointer[table]
+	// profiles are those whose kinds are in the table.
+	profiles map[kube.Kind]*operator.Profile
 }
 
 // New returns an engine that knows the given operators.
@@ -69,6 +73,8 @@ func New(operators operator.Set) *Engine {
 		e.Add(supporting, nil)
 	}
 	e.Add(policies, policyHandler{documentHandler{policies}})
+	profiles := operator.ProfileType()
+	e.Add(profiles, profileHandler{documentHandler{profiles}, e})
 	for _, resource := range operators.Types() {
 		e.Add(resource, resourceHandler{documentHandler{resource}, operators})
 	}

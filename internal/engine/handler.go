@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/mutate"
@@ -33,6 +34,16 @@ type subject struct {
 	guarded bool
 	// byOperator is set when an operator wrote the object.
 	byOperator bool
+}
+
+// subjectWith returns one whose findings need no other object.
+func subjectWith(findings []finding.Finding) *subject {
+	return &subject{check: func(env validate.Env) error {
+		for _, found := range findings {
+			env.Report(found)
+		}
+		return nil
+	}}
 }
 
 func (s *subject) classIn(scope policy.Scope) string {

@@ -17,10 +17,5 @@ func policySubject(written *policy.Policy) *subject {
 	if written == nil {
 		return nil
 	}
-	return &subject{check: func(env validate.Env) error {
-		for _, found := range validate.Policy(&written.Spec) {
-			env.Report(found)
-		}
-		return nil
-	}}
+	return subjectWith(validate.Policy(&written.Spec))
 }

@@ -26,8 +26,15 @@ func (h resourceHandler) mutate(req *Request, view lookup.Lookup) (mutate.Result
 	return mutate.Resource(mutate.ResourceWrite{Type: h.Type, Object: written, Old: stored, FieldManager: req.FieldManager}, defaulter, view)
 }
 
-func (h resourceHandler) subjects(req *Request, _ lookup.Lookup) (now, old *subject, err error) {
+func (h resourceHandler) subjects(req *Request, view lookup.Lookup) (now, old *subject, err error) {
 	written, stored, err := items[*operator.CR](h.documentHandler, req)
+	if resolve := h.operators.Of(h.Kind).Resolve; resolve != nil {
+		for _, cr := range []**operator.CR{&written, &stored} {
+			if *cr != nil {
+				*cr = resolve(*cr, view)
+			}
+		}
+	}
 	return h.subject(written, stored), h.subject(stored, nil), err
 }
 

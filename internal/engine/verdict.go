@@ -59,7 +59,7 @@ func (e *Engine) Validate(req *Request, view lookup.Lookup) (Verdict, error) {
 
 // judge runs the rules under a scope. With scopeErr set, that may lack some policies.
 func (e *Engine) judge(req *Request, now, old *subject, view lookup.Lookup, scope policy.Scope, scopeErr error) (Verdict, error) {
-	env := validate.Env{Lookup: view, Operators: e.operators, RouteKinds: e.table.Load().routeKinds, Scope: scope}
+	env := validate.Env{Lookup: view, Operators: e.operators, RouteKinds: e.table.Load().routeKinds, Scope: scope, Horizon: req.Horizon}
 	j := &judge{actions: newActions(req, scope, now.classIn(scope)), byOperator: now.byOperator, policiesUnknown: scopeErr != nil}
 	if old != nil {
 		j.checkOld = func() *oldProblems {

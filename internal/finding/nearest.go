@@ -2,6 +2,7 @@ package finding
 
 import (
 	"iter"
+	"strings"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -30,6 +31,27 @@ func Nearest(typed string, candidates iter.Seq[string]) string {
 		}
 		if limit == 0 {
 			break
+		}
+	}
+	return best
+}
+
+// NearestName is Nearest for an object's name, which a chart may also have given
+// a prefix or suffix too many or too few.
+func NearestName(typed string, candidates iter.Seq[string]) string {
+	if nearest := Nearest(typed, candidates); nearest != "" {
+		return nearest
+	}
+	best, least := "", 0
+	for candidate := range candidates {
+		short, long := typed, candidate
+		if len(short) > len(long) {
+			short, long = long, short
+		}
+		extra := len(long) - len(short)
+		affixed := extra > 0 && (strings.HasPrefix(long, short) && long[len(short)] == '-' || strings.HasSuffix(long, short) && long[extra-1] == '-')
+		if affixed && (best == "" || extra < least) {
+			best, least = candidate, extra
 		}
 	}
 	return best

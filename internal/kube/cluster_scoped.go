@@ -1,6 +1,10 @@
 package kube
 
-import networkingv1 "k8s.io/api/networking/v1"
+import (
+	"slices"
+
+	networkingv1 "k8s.io/api/networking/v1"
+)
 
 // Namespace is what policies select on.
 type Namespace struct {
@@ -56,9 +60,8 @@ func readClass(object []byte) (Item, error) {
 // Definition is a CustomResourceDefinition.
 type Definition struct {
 	Header
-	// Version is the one to read: the storage version where it is served, as that
-	// needs no conversion webhook. It is empty when none is served.
-	Version string
+	// Versions are those that are served. The storage version comes first, as reading it needs no conversion webhook.
+	Versions []string
 }
 
 func readDefinition(object []byte) (Item, error) {
@@ -75,8 +78,11 @@ func readDefinition(object []byte) (Item, error) {
 	err := Decode(object, &parsed)
 	definition := &Definition{Header: parsed.Metadata.Header()}
 	for _, version := range parsed.Spec.Versions {
-		if version.Served && (version.Storage || definition.Version == "") {
-			definition.Version = version.Name
+		switch {
+		case version.Served && version.Storage:
+			definition.Versions = slices.Insert(definition.Versions, 0, version.Name)
+		case version.Served:
+			definition.Versions = append(definition.Versions, version.Name)
 		}
 	}
 	return definition, err

@@ -92,6 +92,9 @@ func (p Port) String() string {
 	if p.Name == "" {
 		return strconv.Itoa(int(p.Number))
 	}
+	if p.Number == 0 {
+		return finding.Quote(p.Name)
+	}
 	return strconv.Itoa(int(p.Number)) + " (" + p.Name + ")"
 }
 

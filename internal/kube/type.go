@@ -14,6 +14,14 @@ type Type struct {
 	OnDemand bool
 	// Essential marks a custom kind without which no verdict is right.
 	Essential bool
+	// Optional kinds may be beyond Usher's role, which then counts as knowing nothing of them.
+	Optional bool
+	// ByProfile kinds are known only from an OperatorProfile.
+	ByProfile bool
+	// MetadataOnly kinds are read without the rest of their objects.
+	MetadataOnly bool
+	// Only, if set, is the name of the one object to watch.
+	Only string
 	// Read reduces an object's JSON to its Item.
 	Read func(object []byte) (Item, error)
 }
@@ -40,6 +48,13 @@ func (ts Types) Of(kind Kind) *Type {
 // DefinitionType is that of CRDs, through which a lookup finds the custom kinds.
 func DefinitionType() *Type {
 	return &Type{Kind: Definitions, Version: "v1", Plural: "customresourcedefinitions", ClusterScoped: true, OnDemand: true, Read: readDefinition}
+}
+
+// DefinitionNamesType follows which CRDs exist, at no cost for their schemas.
+func DefinitionNamesType() *Type {
+	t := DefinitionType()
+	t.OnDemand, t.Optional, t.MetadataOnly, t.Read = false, true, true, readHeader
+	return t
 }
 
 // SupportingTypes are those that rules refer to, but whose writes Usher does not see.

@@ -13,6 +13,9 @@ import (
 // kept with an application's files. It leads to no finding.
 var ErrUnknowable = errors.New("only the cluster can tell")
 
+// ErrForbidden is returned for an optional kind that Usher may not read.
+var ErrForbidden = errors.New("no role allows reading it")
+
 // Lookup is a read-only view of a cluster or of a set of files. Absence is a
 // nil result; an error means that the answer is not known. Results are shared
 // and must not be changed.
@@ -22,8 +25,12 @@ type Lookup interface {
 	List(kind kube.Kind, namespace string) ([]kube.Item, error)
 	// Routes returns those of a kind that are filed under a key, by namespace and name.
 	Routes(kind kube.Kind, key route.Key) ([]*route.Summary, error)
-	// Version returns the one in which a kind is served, or "" if its CRD does not exist.
-	Version(kind kube.Kind) string
+	// Versions returns those in which a kind is served, the one that Usher reads
+	// first. There is none for a kind whose CRD does not exist, or that Usher does not read.
+	Versions(kind kube.Kind) []string
+	// Elsewhere returns the namespaces in which the files have an object of this
+	// name. A cluster names none, as that would tell one tenant of another's objects.
+	Elsewhere(kind kube.Kind, name string) []string
 	// Partial reports whether the view is of files alone, so that what it lacks may still exist.
 	Partial() bool
 	// Live returns a view whose Get and List ask the API server. Its Routes still

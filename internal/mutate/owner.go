@@ -158,8 +158,9 @@ func (m *mutation) stillDeclares(of string) bool {
 // readOwner reads live, since the garbage collector deletes an Ingress with a
 // stale UID within seconds. The result has no UID where validation will object.
 func (m *mutation) readOwner(text string) metav1.OwnerReference {
-	ref, err := m.operators.ParseReference(text)
-	if err != nil || !ref.Known() {
+	ref, err := m.operators.ParseReference(text, m.view)
+	versions := m.view.Versions(ref.Kind)
+	if err != nil || len(versions) == 0 {
 		return metav1.OwnerReference{}
 	}
 	item, err := m.view.Live().Get(ref.Kind, m.ingress.Namespace, ref.Name)
@@ -168,5 +169,5 @@ func (m *mutation) readOwner(text string) metav1.OwnerReference {
 	}
 	// Neither controller nor blockOwnerDeletion: the first would make it the
 	// operator's Ingress, the second needs rights on the owner.
-	return metav1.OwnerReference{APIVersion: ref.Kind.At(m.view.Version(ref.Kind)), Kind: ref.Kind.Name, Name: ref.Name, UID: item.Head().UID}
+	return metav1.OwnerReference{APIVersion: ref.Kind.At(versions[0]), Kind: ref.Kind.Name, Name: ref.Name, UID: item.Head().UID}
 }

@@ -37,7 +37,7 @@ func (m *mutation) namedOwner() func(metav1.OwnerReference) bool {
 	if !annotated && m.settings.Owners == v1alpha1.OwnersInferred {
 		text = kube.Ingresses.Name + "/" + m.ingress.Annotations[v1alpha1.AnnotationCanaryOf]
 	}
-	named, _ := m.operators.ParseReference(text) // validation reports a malformed one
+	named, _ := m.operators.ParseReference(text, m.view) // validation reports a malformed one
 	return func(ref metav1.OwnerReference) bool {
 		return named.Known() && ref.Name == named.Name && kube.KindOfOwner(&ref) == named.Kind
 	}

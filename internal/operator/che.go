@@ -38,12 +38,13 @@ var (
 	cheClassMissing = &finding.Rule{
 		ID: "che-class-missing", Default: v1alpha1.ActionDeny,
 		Summary: "Custom annotations replace Che's defaults and leave its Ingress with an empty class, which the API server refuses.",
-		Remedy:  "Set spec.networking.ingressClassName, or add the kubernetes.io/ingress.class annotation.",
+		Remedy:  "Set spec.networking.ingressClassName (v2) or spec.k8s.ingressClass (v1), or add the kubernetes.io/ingress.class annotation.",
 	}
 )
 
 const (
 	cheDefaultClass = "nginx"
+	cheExternalTLS  = "externalTLSConfig"
 	cheGateway      = "che-gateway"
 	chePartOfLabel  = "app.kubernetes.io/part-of"
 )
@@ -58,11 +59,15 @@ func che() *Operator {
 		Adopts:  true,
 		Writes:  writtenByChe,
 		IsProbe: looksLikeCheProbe,
+		Resolve: resolveChe,
 		Defaulter: &Defaulter{
 			Defaults: cheDefaults,
 			Restorable: func(cr *CR, path []string) bool {
 				isClass := slices.Contains([]string{kube.ClassAnnotation, "ingressClassName", "ingressClass"}, path[len(path)-1])
-				_, isV2 := cr.detail.(*cheV2Spec)
+				spec, isV2 := cr.detail.(*cheV2Spec)
+				if isV2 && slices.Contains(path, cheExternalTLS) {
+					return spec.DevEnvironments.Networking.ExternalTLS.Enabled
+				}
 				return cr.detail != nil && isV2 == slices.Contains(path, "networking") && (!isClass || cr.Class == "")
 			},
 			Syncs: func(*CR, *CR, string) bool { return false },
@@ -78,29 +83,15 @@ type cheV2Spec struct {
 		Labels      map[string]string `json:"labels"`
 		Annotations map[string]string `json:"annotations"`
 	} `json:"networking"`
-}
-
-type cheV1Spec struct {
-	K8s struct {
-		Domain       string `json:"ingressDomain"`
-		Class        string `json:"ingressClass"`
-		Strategy     string `json:"ingressStrategy"`
-		ExposureType string `json:"singleHostExposureType"`
-	} `json:"k8s"`
-	Server struct {
-		Strategy                string `json:"serverExposureStrategy"`
-		Host                    string `json:"cheHost"`
-		TLSSupport              *bool  `json:"tlsSupport"`
-		ExternalDevfileRegistry bool   `json:"externalDevfileRegistry"`
-		ExternalPluginRegistry  bool   `json:"externalPluginRegistry"`
-		Ingress                 struct {
-			Labels      string            `json:"labels"`
-			Annotations map[string]string `json:"annotations"`
-		} `json:"cheServerIngress"`
-	} `json:"server"`
-	Auth struct {
-		ExternalIdentityProvider bool `json:"externalIdentityProvider"`
-	} `json:"auth"`
+	DevEnvironments struct {
+		Networking struct {
+			ExternalTLS struct {
+				Enabled     bool              `json:"enabled"`
+				Labels      map[string]string `json:"labels"`
+				Annotations map[string]string `json:"annotations"`
+			} `json:"externalTLSConfig"`
+		} `json:"networking"`
+	} `json:"devEnvironments"`
 }
 
 // readCheCluster tells the versions apart by their fields as well, since a CRD
@@ -136,84 +127,24 @@ func readCheV2(cr *CR, spec *cheV2Spec) {
 	cr.Annotations, cr.AnnotationsField = networking.Annotations, field+".annotations"
 	declareChe(cr)
 	checkCheLabels(cr, field+".labels", networking.Labels)
-	domainValid := checkCheDomain(cr, field+".domain", networking.Domain)
-	if networking.Hostname != "" {
-		addCheHost(cr, field+".hostname", networking.Hostname)
+	checkCheIngress(cr, cheValue{field + ".domain", networking.Domain}, cheValue{field + ".hostname", networking.Hostname}, field+".ingressClassName")
+}
+
+type cheValue struct{ field, text string }
+
+// checkCheIngress covers the one Ingress that today's operator writes.
+func checkCheIngress(cr *CR, domain, hostname cheValue, classField string) {
+	domainValid := checkCheDomain(cr, domain.field, domain.text)
+	if hostname.text != "" {
+		addCheHost(cr, hostname.field, hostname.text)
 	} else if domainValid {
-		addCheHost(cr, field+".domain", networking.Domain)
+		addCheHost(cr, domain.field, domain.text)
 	}
 	// With no domain this is OpenShift, whose Routes need no class.
-	if cr.Class == "" && len(networking.Annotations) > 0 {
-		cr.report(cheClassMissing.At(field+".annotations",
-			"these replace all of Che's default annotations, its class included; set %s.ingressClassName", field).UncertainIf(networking.Domain == ""))
+	if cr.Class == "" && len(cr.Annotations) > 0 {
+		cr.report(cheClassMissing.At(cr.AnnotationsField,
+			"these replace all of Che's default annotations, its class included; set %s", classField).UncertainIf(domain.text == ""))
 	}
-}
-
-func readCheV1(cr *CR, spec *cheV1Spec) {
-	const domainField, ingressField = "spec.k8s.ingressDomain", "spec.server.cheServerIngress"
-	cr.detail = spec
-	cr.Class = cmp.Or(spec.K8s.Class, spec.Server.Ingress.Annotations[kube.ClassAnnotation])
-	cr.Annotations, cr.AnnotationsField = spec.Server.Ingress.Annotations, ingressField+".annotations"
-	components := spec.components()
-	declareChe(cr, components...)
-	checkCheLabels(cr, ingressField+".labels", spec.labels())
-
-	strategy, strategyField := spec.Server.Strategy, "spec.server.serverExposureStrategy"
-	if strategy == "" {
-		strategy, strategyField = cmp.Or(spec.K8s.Strategy, "multi-host"), "spec.k8s.ingressStrategy"
-	}
-	if !slices.Contains([]string{"", "native", "gateway"}, spec.K8s.ExposureType) {
-		cr.report(cheSpecInvalid.At("spec.k8s.singleHostExposureType", "%s is not an exposure type; use native or gateway",
-			finding.Quote(spec.K8s.ExposureType)).UncertainIf(true))
-	}
-	domainValid := checkCheDomain(cr, domainField, spec.K8s.Domain)
-	if spec.Server.Host != "" {
-		addCheHost(cr, "spec.server.cheHost", spec.Server.Host)
-	} else {
-		components = append(components, "che")
-	}
-	switch strategy {
-	case "multi-host":
-		for _, component := range components {
-			if domainValid {
-				addCheHost(cr, domainField, component+"-"+cr.Namespace+"."+spec.K8s.Domain)
-			}
-		}
-	case "single-host":
-		if domainValid && spec.Server.Host == "" {
-			addCheHost(cr, domainField, spec.K8s.Domain)
-		}
-	case "default-host":
-		cr.Hosts = append(cr.Hosts, route.Host{Field: route.Literal(strategyField)})
-	default:
-		cr.report(cheSpecInvalid.At(strategyField, "%s is not an exposure strategy, and leaves Che's Ingresses without a host; use multi-host, single-host or default-host",
-			finding.Quote(strategy)))
-	}
-}
-
-// components returns the parts beside the server that get a Service and an Ingress.
-func (s *cheV1Spec) components() []string {
-	var names []string
-	if !s.Auth.ExternalIdentityProvider {
-		names = append(names, "keycloak")
-	}
-	if !s.Server.ExternalDevfileRegistry {
-		names = append(names, "devfile-registry")
-	}
-	if !s.Server.ExternalPluginRegistry {
-		names = append(names, "plugin-registry")
-	}
-	return names
-}
-
-func (s *cheV1Spec) labels() map[string]string {
-	labels := map[string]string{}
-	for pair := range strings.SplitSeq(s.Server.Ingress.Labels, ",") {
-		if key, value, ok := strings.Cut(strings.TrimSpace(pair), "="); ok {
-			labels[key] = value
-		}
-	}
-	return labels
 }
 
 func checkCheDomain(cr *CR, field, domain string) bool {
@@ -269,7 +200,8 @@ func cheDefaults(cr *CR, wanted Wanted) []Default {
 		// Workspace Ingresses take their class from the annotations alone.
 		annotations := cheAnnotations(cr, wanted, class != "" && (class != cheDefaultClass || len(cr.Annotations) > 0), true)
 		defaults = append(defaults, missing([]string{"spec", "networking", "annotations"}, cr.Annotations, annotations)...)
-		return append(defaults, missing([]string{"spec", "networking", "labels"}, spec.Networking.Labels, labels)...)
+		defaults = append(defaults, missing([]string{"spec", "networking", "labels"}, spec.Networking.Labels, labels)...)
+		return append(defaults, spec.workspaceDefaults(class, wanted.Annotations, labels)...)
 	case *cheV1Spec:
 		if class != "" {
 			defaults = append(defaults, Default{Path: []string{"spec", "k8s", "ingressClass"}, Value: class})
@@ -281,6 +213,23 @@ func cheDefaults(cr *CR, wanted Wanted) []Default {
 	default:
 		return nil
 	}
+}
+
+// workspaceDefaults serves the secure workspace Ingresses, which under
+// externalTLSConfig take their labels and annotations, class included, from there alone.
+func (s *cheV2Spec) workspaceDefaults(class string, annotations, labels map[string]string) []Default {
+	external := &s.DevEnvironments.Networking.ExternalTLS
+	if !external.Enabled {
+		return nil
+	}
+	wanted := map[string]string{}
+	if maps.Copy(wanted, annotations); class != "" {
+		wanted[kube.ClassAnnotation] = class
+	}
+	at := func(field string) []string {
+		return []string{"spec", "devEnvironments", "networking", cheExternalTLS, field}
+	}
+	return append(missing(at("annotations"), external.Annotations, wanted), missing(at("labels"), external.Labels, labels)...)
 }
 
 // cheAnnotations returns the annotations for the resource. A non-empty map
@@ -306,18 +255,6 @@ func cheAnnotations(cr *CR, wanted Wanted, withClass, redirect bool) map[string]
 		})
 	}
 	return annotations
-}
-
-// labelDefaults appends to v1's comma-separated labels.
-func (s *cheV1Spec) labelDefaults(wanted map[string]string) []Default {
-	var pairs []string
-	for _, label := range missing(nil, s.labels(), wanted) {
-		pairs = append(pairs, label.Path[0]+"="+label.Value)
-	}
-	if len(pairs) == 0 {
-		return nil
-	}
-	return []Default{{Path: []string{"spec", "server", "cheServerIngress", "labels"}, Value: strings.Join(pairs, ","), Pairs: true}}
 }
 
 // writtenByChe recognises the probe, which has no owner and a backend that never

@@ -61,6 +61,11 @@ var (
 		Summary: "The Canary owns the Ingress in its ingressRef, so deleting the Canary deletes the production route.",
 		Remedy:  "Remove the owner from the Ingress.",
 	}
+	flaggerReplacesPorts = &finding.Rule{
+		ID: "flagger-replaces-ports", Default: v1alpha1.ActionWarn,
+		Summary: "An Ingress uses a port of an existing Service that a Canary takes over, and Flagger will replace that Service's ports with the Canary's. Checked on both objects.",
+		Remedy:  "Use the Canary's spec.service.port in the Ingress, or give the Canary the Service's port.",
+	}
 	flaggerDuplicate = &finding.Rule{
 		ID: "flagger-duplicate", Default: v1alpha1.ActionWarn,
 		Summary: "Two Canaries share a target or an Ingress.",
@@ -74,7 +79,7 @@ func flagger() *Operator {
 		Types: kube.Types{customType(Canaries, "v1beta1", "canaries", reader(flaggerSpecInvalid, readCanary))},
 		Rules: []*finding.Rule{
 			flaggerSpecInvalid, flaggerServiceInvalid, flaggerIngressRefMissing, flaggerApexUnrouted,
-			flaggerRuleWithoutHTTP, flaggerRolloutStuck, flaggerMatchDropped, flaggerOwnsSource, flaggerDuplicate,
+			flaggerRuleWithoutHTTP, flaggerRolloutStuck, flaggerMatchDropped, flaggerOwnsSource, flaggerReplacesPorts, flaggerDuplicate,
 		},
 		Writes:       writtenByFlagger,
 		MayCreate:    flaggerMayCreate,
@@ -177,9 +182,9 @@ func readCanary(cr *CR, spec *canarySpec) {
 
 func declareCanaryServices(cr *CR, spec *canarySpec) {
 	knative := kube.GroupOf(spec.TargetRef.APIVersion) == "serving.knative.dev"
-	if spec.Provider != "" && knative != (spec.Provider == "knative") {
+	if knative != (spec.Provider == "knative") {
 		cr.report(flaggerSpecInvalid.At("spec.provider",
-			"%s does not fit the target; provider knative and a Knative Service only work with each other", finding.Quote(spec.Provider)))
+			`provider %s does not fit the target; set "knative" for a Knative Service, and for no other`, finding.Quote(spec.Provider)))
 	}
 	switch {
 	case knative || spec.apex() == "":
@@ -283,8 +288,9 @@ func checkCanary(cr *CR, old *CR, view lookup.Lookup) ([]finding.Finding, error)
 				finding.Quote(other.Name), finding.Quote(spec.source())))
 		}
 	}
-	if spec.source() == "" {
-		return findings, nil
+	replaced, err := portsInUse(cr, view)
+	if findings = append(findings, replaced...); spec.source() == "" || err != nil {
+		return findings, err
 	}
 	source, err := lookup.Find[*route.Summary](view, kube.Ingresses, cr.Namespace, spec.source())
 	if source == nil {
@@ -307,6 +313,9 @@ func checkCanarySource(r *route.Route, switching bool, view lookup.Lookup) ([]fi
 	canaries, err := lookup.List[*CR](view, Canaries, r.Namespace)
 	var findings []finding.Finding
 	var summary *route.Summary
+	if len(canaries) > 0 {
+		findings = replacedPorts(r, canaries, view)
+	}
 	for _, canary := range canaries {
 		if source := canaryOf(canary).source(); source == "" || source != r.Name || canary.Terminating {
 			continue
@@ -346,7 +355,7 @@ func sourceProblems(canary *CR, source *route.Summary, bareRule string) []findin
 
 // flaggerMayCreate covers an Ingress that is applied before its Canary, whose Service is named after the Deployment.
 func flaggerMayCreate(namespace, service string, view lookup.Lookup) (string, error) {
-	if view.Version(Canaries) == "" {
+	if len(view.Versions(Canaries)) == 0 {
 		return "", nil
 	}
 	deployment, err := view.Live().Get(kube.Deployments, namespace, service)

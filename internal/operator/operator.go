@@ -30,6 +30,8 @@ type Operator struct {
 	// MayCreate says when the operator would create a Service that no resource declares yet, or returns "".
 	MayCreate func(namespace, service string, view lookup.Lookup) (string, error)
 
+	// Resolve returns a resource as the installed version of the operator reads it.
+	Resolve func(cr *CR, view lookup.Lookup) *CR
 	// Check finds the problems between a resource and other objects. old is nil on CREATE.
 	Check func(cr, old *CR, view lookup.Lookup) ([]finding.Finding, error)
 	// CheckIngress finds the problems that an Ingress causes for the operator.

@@ -68,9 +68,9 @@ func TestParseReference(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"service/web": "Service", "Deployment.apps/web": "Deployment", "Canary.flagger.app/web": "Canary",
-		"Service.serving.knative.dev/web": "", "CheCluster/web": "", "web": "error", "Service/Web": "error", "/web": "error",
+		"Service.example.com/web": "", "Kibana/web": "Kibana", "CheCluster/web": "", "web": "error", "Service/Web": "error", "/web": "error",
 	} {
-		ref, err := withoutChe.ParseReference(text)
+		ref, err := withoutChe.ParseReference(text, fixture.NewMemory())
 		if got := ref.Kind.Name; err != nil && want != "error" || err == nil && got != want {
 			t.Errorf("%q: got %q (%v), want %q", text, got, err, want)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 )
 
 // Reference names the owner of a route, in the route's namespace.
@@ -30,6 +31,9 @@ func (s Set) ownerKinds() []kube.Kind {
 	return kinds
 }
 
+// ByProfile reports whether only a profile makes a kind known.
+func (s Set) ByProfile(kind kube.Kind) bool { return !slices.Contains(s.ownerKinds(), kind) }
+
 // SafeOwnerKinds returns the names of the kinds to suggest as an owner.
 func (s Set) SafeOwnerKinds() []string {
 	var names []string
@@ -42,19 +46,30 @@ func (s Set) SafeOwnerKinds() []string {
 }
 
 // ParseReference reads "Kind/name" or "Kind.group/name". The kind may be in any
-// case, as in kubectl's output.
-func (s Set) ParseReference(text string) (Reference, error) {
+// case, as in kubectl's output, and may be one that has a profile.
+func (s Set) ParseReference(text string, view lookup.Lookup) (Reference, error) {
 	qualified, name, _ := strings.Cut(text, "/")
 	kindName, group, hasGroup := strings.Cut(qualified, ".")
 	if kindName == "" || !kube.IsObjectName(name) {
 		return Reference{}, fmt.Errorf("%s does not name an owner", finding.Quote(text))
 	}
-	for _, kind := range s.ownerKinds() {
-		if strings.EqualFold(kind.Name, kindName) && (!hasGroup || group == kind.Group) {
-			return Reference{Kind: kind, Name: name}, nil
+	named := func(kind kube.Kind) bool {
+		return strings.EqualFold(kind.Name, kindName) && (!hasGroup || group == kind.Group)
+	}
+	kinds := s.ownerKinds()
+	if i := slices.IndexFunc(kinds, named); i >= 0 {
+		return Reference{Kind: kinds[i], Name: name}, nil
+	}
+	ref := Reference{Name: name}
+	// Without the cluster's profiles, the embedded ones still tell.
+	profiles, _ := ProfilesOf(view)
+	for _, profile := range profiles {
+		// Of two groups with one kind, the readable one is meant.
+		if named(profile.Kind) && (!ref.Known() || len(view.Versions(profile.Kind)) > 0 && len(view.Versions(ref.Kind)) == 0) {
+			ref.Kind = profile.Kind
 		}
 	}
-	return Reference{Name: name}, nil
+	return ref, nil
 }
 
 // Unsafe says why an object must not own the named Ingress, or returns "". The

@@ -31,7 +31,11 @@ type CR struct {
 	// Unapplied is set by the CLI for a resource that exists only in files.
 	Unapplied bool
 
-	counts map[problemClass]int
+	// overflowing are the templates that gave more names than Services holds.
+	overflowing []*Template
+	// converted is the resource as an operator that converts it to a later version reads it.
+	converted *CR
+	counts    map[problemClass]int
 	// detail is of a type that only the operator's own file knows.
 	detail any
 }
@@ -42,12 +46,19 @@ type Declared struct {
 	Ports []kube.Port
 	// OpenPorts is set when the Service may get ports that the resource does not name.
 	OpenPorts bool
+	// UsualPorts is set where Ports are only those of the default settings.
+	UsualPorts bool
 	// Template is set when a resource with the Service's name, once it exists, has the last word.
 	Template bool
 }
 
-// String renders `Canary "podinfo"`.
-func (cr *CR) String() string { return cr.Kind.Name + " " + finding.Quote(cr.Name) }
+// String renders `Canary "podinfo"`, with the group where the kind could be taken for a Service.
+func (cr *CR) String() string {
+	if cr.Kind.Name == kube.Services.Name {
+		return cr.Kind.Name + "." + cr.Kind.Group + " " + finding.Quote(cr.Name)
+	}
+	return cr.Kind.Name + " " + finding.Quote(cr.Name)
+}
 
 // Resources are the CRs of one namespace.
 type Resources []*CR

@@ -75,7 +75,7 @@ func (s Set) WriterOf(meta *kube.ObjectMeta, view lookup.Lookup) *Writer {
 	if controller := kube.Owners(meta.OwnerReferences).Controller(); controller != nil {
 		return &Writer{Name: "its " + controller.Kind}
 	}
-	return nil
+	return s.profileWriter(meta, view)
 }
 
 // Manage reports whether a route's owners make it an operator's to rewrite.

@@ -84,7 +84,7 @@ type spinnakerExposure struct {
 	Annotations map[string]string  `json:"annotations"`
 }
 
-// spinnakerEndpoint is Deck, Gate or Gate's X.509 port, as the settings expose it.
+// spinnakerEndpoint is Deck or Gate, as the settings expose it.
 type spinnakerEndpoint struct {
 	spinnakerExposure
 	service              string
@@ -106,7 +106,7 @@ func readSpinnaker(cr *CR, spec *spinnakerSpec) {
 		name, security string
 		port           int32
 	}{{"deck", "uiSecurity", 9000}, {"gate", "apiSecurity", 8084}} {
-		endpoint := spec.endpoint(part.name, part.security, 80)
+		endpoint := spec.endpoint(part.name, part.security)
 		port := kube.Port{Name: "http", Number: part.port}
 		if detail.mode == "service" {
 			port = kube.Port{Name: part.name + "-tcp", Number: endpoint.PublicPort, Target: intstr.FromInt32(part.port)}
@@ -119,10 +119,9 @@ func readSpinnaker(cr *CR, spec *spinnakerSpec) {
 		detail.endpoints = append(detail.endpoints, endpoint)
 	}
 	if detail.mode != "" && spec.config("profiles", "gate", "default", "apiPort") != "" {
-		endpoint := spec.endpoint("gate-x509", "", 443)
-		cr.Services = append(cr.Services, Declared{Name: endpoint.service, Ports: []kube.Port{
-			{Name: "gate-x509", Number: 443}, {Name: "gate-x509", Number: endpoint.PublicPort},
-		}})
+		// Unlike the others, this port falls back to the general one when its override sets none.
+		port := cmp.Or(spec.Expose.Service.Overrides["gate-x509"].PublicPort, spec.Expose.Service.PublicPort, 443)
+		cr.Services = append(cr.Services, Declared{Name: "spin-gate-x509", Ports: []kube.Port{{Name: "gate-x509", Number: port}}})
 	}
 	cr.detail = detail
 }
@@ -146,7 +145,7 @@ func (s *spinnakerSpec) config(path ...string) string {
 
 // endpoint merges the general settings with a service's override. An override
 // hides the general publicPort even when it sets none itself.
-func (s *spinnakerSpec) endpoint(name, security string, defaultPort int32) spinnakerEndpoint {
+func (s *spinnakerSpec) endpoint(name, security string) spinnakerEndpoint {
 	const field = "spec.expose.service"
 	general := s.Expose.Service.spinnakerExposure
 	endpoint := spinnakerEndpoint{
@@ -163,7 +162,7 @@ func (s *spinnakerSpec) endpoint(name, security string, defaultPort int32) spinn
 		maps.Copy(endpoint.Annotations, general.Annotations)
 		maps.Copy(endpoint.Annotations, override.Annotations)
 	}
-	endpoint.PublicPort = cmp.Or(endpoint.PublicPort, urlPort(endpoint.baseURL), defaultPort)
+	endpoint.PublicPort = cmp.Or(endpoint.PublicPort, urlPort(endpoint.baseURL), 80)
 	return endpoint
 }
 

@@ -43,7 +43,7 @@ func (c *routeCheck) annotationProblem(key, value string) string {
 			return finding.Quote(value) + ` is not a choice; use "true" or "false"`
 		}
 	case v1alpha1.AnnotationOwner:
-		if _, err := c.Operators.ParseReference(value); err != nil {
+		if _, err := c.Operators.ParseReference(value, c.Lookup); err != nil {
 			return err.Error() + `; write "Kind/name" or "Kind.group/name"`
 		}
 	case v1alpha1.AnnotationExpectedServices:

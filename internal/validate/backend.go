@@ -3,7 +3,6 @@ package validate
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -18,12 +17,12 @@ import (
 var (
 	backendServiceMissing = &finding.Rule{
 		ID: "backend-service-missing", Default: v1alpha1.ActionDeny,
-		Summary: "A backend's Service does not exist, no operator's resource declares it, and expected-services does not list it.",
-		Remedy:  "Correct the name, apply the Service first, or list it in the ingress-usher.io/expected-services annotation.",
+		Summary: "A backend's Service does not exist, no operator's resource declares it, and nothing says that it is yet to come.",
+		Remedy:  "Correct the name, apply the Service first, list it in the ingress-usher.io/expected-services annotation, or describe its operator with an OperatorProfile.",
 	}
 	backendPortMissing = &finding.Rule{
 		ID: "backend-port-missing", Default: v1alpha1.ActionDeny,
-		Summary: "A backend's Service has no port of that number or name.",
+		Summary: "A backend's Service has no port of that number or name. Only warns where a profile gives the ports, as operators take them from their own settings.",
 		Remedy:  "Use one of the ports that the message lists.",
 	}
 	backendTargetPort = &finding.Rule{
@@ -38,13 +37,10 @@ var (
 	}
 	backendServiceExpected = &finding.Rule{
 		ID: "backend-service-expected", Default: v1alpha1.ActionWarn,
-		Summary: "A backend's Service is yet to come: only expected-services lists it, or Flagger is installed and a Deployment has that name. In the CLI also: only a resource among the files declares it.",
+		Summary: "A backend's Service is yet to come: expected-services lists it, its name fits the profile of an installed operator, or Flagger is installed and a Deployment has that name. In the CLI also: only a resource that may be applied too late declares it. An audit reports most of these as backend-service-missing.",
 		Remedy:  "See that the Service gets created. Apply an operator's resource before the Ingress, or list the Service in expected-services.",
 	}
 )
-
-// maxSuggestions bounds the searches for a near name in one route.
-const maxSuggestions = 20
 
 // Searching this many ports is cheaper than indexing them.
 const fewPorts = 16
@@ -52,9 +48,9 @@ const fewPorts = 16
 // backendCheck holds what is worked out only once a backend is not simply there.
 type backendCheck struct {
 	*routeCheck
-	expected route.Expected
-	views    map[viewOf]*serviceView
-	fixes    map[[2]string]string
+	expected  route.Expected
+	views     map[viewOf]*serviceView
+	nearNames map[[2]string]string
 }
 
 type viewOf struct {
@@ -74,7 +70,7 @@ func checkBackends(c *routeCheck) {
 			continue
 		}
 		if b == nil {
-			b = &backendCheck{routeCheck: c, views: map[viewOf]*serviceView{}, fixes: map[[2]string]string{}}
+			b = &backendCheck{routeCheck: c, views: map[viewOf]*serviceView{}, nearNames: map[[2]string]string{}}
 			if !c.isCopy() {
 				// annotation-unknown reports a malformed entry.
 				b.expected, _ = route.ParseExpected(c.route.Annotations[v1alpha1.AnnotationExpectedServices])
@@ -106,11 +102,12 @@ func (b *backendCheck) explain(backend *route.Backend) (finding.Finding, bool) {
 	case service.existing.Serves(backend.Port):
 		return finding.Finding{}, false
 	case service.all.Serves(backend.Port):
-		return b.orderMatters(backend, service)
+		return b.declaredOnly(backend, service)
 	}
 	exists := service.exists || len(service.declarations) > 0
 	name := finding.Quote(backend.Service)
-	if b.expected.Covers(backend.Service, backend.Port, exists) {
+	expected := b.expected.Covers(backend.Service, backend.Port, exists)
+	if expected && b.Horizon != Stored {
 		what := "Service " + name
 		if exists {
 			what = "port " + kube.PortText(backend.Port) + " of " + what
@@ -120,71 +117,43 @@ func (b *backendCheck) explain(backend *route.Backend) (finding.Finding, bool) {
 	if b.failed(backend.NameField(), "Service "+name, service.err) {
 		return finding.Finding{}, false
 	}
-	if listed := b.expected[backend.Service]; listed != nil && !exists {
+	if listed := b.expected[backend.Service]; listed != nil && !exists && !expected {
 		return portMissing(backend, fmt.Sprintf("%s lists it with port %s, so use that or list this one too",
 			v1alpha1.AnnotationExpectedServices, kube.PortText(listed.First))), true
 	}
 	if !exists {
-		return b.serviceMissing(backend)
+		return b.serviceMissing(backend, expected)
 	}
-	return wrongPort(backend, service), true
+	// An operator takes its ports from its settings, and may be about to get new ones.
+	usual := !service.exists && slices.ContainsFunc(service.declarations, func(d operator.Declaration) bool { return d.UsualPorts })
+	return wrongPort(backend, service).UncertainIf(usual || b.Horizon != Stored && service.exists && b.profiles().MayGetPort(service.service, backend.Port)), true
 }
 
-// orderMatters warns in the CLI, where the resource may reach the cluster after the Ingress.
-func (b *backendCheck) orderMatters(backend *route.Backend, service *knownService) (finding.Finding, bool) {
-	if b.writer != nil || b.expected.Covers(backend.Service, backend.Port, false) || service.applied.Serves(backend.Port) {
-		return finding.Finding{}, false
-	}
+// declaredOnly is for a backend that only a resource's word makes right.
+func (b *backendCheck) declaredOnly(backend *route.Backend, service *knownService) (finding.Finding, bool) {
 	first := slices.IndexFunc(service.declarations, func(d operator.Declaration) bool { return len(service.declarations) == 1 || d.Serves(backend.Port) })
-	return backendServiceExpected.At(backend.NameField(),
-		"Service %s is declared only by %s, which must be applied first; or add the annotation %s: %s",
-		finding.Quote(backend.Service), service.declarations[first].By, v1alpha1.AnnotationExpectedServices, expectedEntry(backend)), true
+	declared, name := service.declarations[first], finding.Quote(backend.Service)
+	switch {
+	case b.Horizon == Stored && !service.exists:
+		return backendServiceExpected.At(backend.NameField(), "Service %s is declared by %s, but does not exist; this route fails until its operator creates it", name, declared.By), true
+	case b.writer != nil || b.expected.Covers(backend.Service, backend.Port, false) || service.applied.Serves(backend.Port):
+		return finding.Finding{}, false
+	case declared.UsualPorts && slices.ContainsFunc(b.profiles().Fits(backend.Service, backend.Port), operator.Fit.Expect):
+		return finding.Finding{}, false // the webhook will expect it
+	}
+	// In the CLI, the resource may reach the cluster after the route.
+	return backendServiceExpected.At(backend.NameField(), "Service %s is declared only by %s, which must be applied first; or add the annotation %s: %s",
+		name, declared.By, v1alpha1.AnnotationExpectedServices, expectedEntry(backend)), true
+}
+
+// profiles returns at least the embedded ones. A failure to read the others is reported with the Service.
+func (b *backendCheck) profiles() operator.Profiles {
+	profiles, _ := operator.ProfilesOf(b.Lookup)
+	return profiles
 }
 
 func expectedEntry(backend *route.Backend) string {
 	return finding.Quote(backend.Service + ":" + cmp.Or(backend.Port.Name, strconv.Itoa(int(backend.Port.Number))))
-}
-
-func (b *backendCheck) serviceMissing(backend *route.Backend) (finding.Finding, bool) {
-	name := finding.Quote(backend.Service)
-	when, err := b.Operators.MayCreate(backend.Namespace, backend.Service, b.Lookup)
-	if when != "" {
-		return backendServiceExpected.At(backend.NameField(), "Service %s does not exist yet; %s", name, when), true
-	}
-	if !b.Lookup.Partial() && b.failed(backend.NameField(), "what may create Service "+name, err) {
-		return finding.Finding{}, false
-	}
-	return backendServiceMissing.At(backend.NameField(), "Service %s is not declared in namespace %s; %s",
-		name, finding.Quote(backend.Namespace), b.fixFor(backend)).Keyed(backend.Service), true
-}
-
-func (b *backendCheck) fixFor(backend *route.Backend) string {
-	missing := [2]string{backend.Namespace, backend.Service}
-	if fix, ok := b.fixes[missing]; ok {
-		return fix
-	}
-	fix := "apply the Service first, or list it in the annotation " + v1alpha1.AnnotationExpectedServices
-	if len(b.fixes) < maxSuggestions {
-		// Without the list there is just no suggestion.
-		services, _ := b.Lookup.List(kube.Services, backend.Namespace)
-		nearest := finding.Nearest(backend.Service, func(yield func(string) bool) {
-			for _, service := range services {
-				if !yield(service.Head().Name) {
-					return
-				}
-			}
-			for _, name := range slices.Sorted(maps.Keys(b.views[viewOf{backend.Namespace, true}].declared)) {
-				if !yield(name) {
-					return
-				}
-			}
-		})
-		if nearest != "" {
-			fix = "did you mean " + finding.Quote(nearest) + "?"
-		}
-	}
-	b.fixes[missing] = fix
-	return fix
 }
 
 func wrongPort(backend *route.Backend, service *knownService) finding.Finding {

@@ -29,8 +29,21 @@ type Env struct {
 	Scope      policy.Scope
 	// Settings are those for the object's class.
 	Settings *policy.Settings
+	Horizon  Horizon
 	Judge
 }
+
+// Horizon is how much of a deploy the rules can see.
+type Horizon uint8
+
+const (
+	// OneObject is the webhook's: more of the same release may follow.
+	OneObject Horizon = iota
+	// WholeRelease is that of files: all that will be applied is among them.
+	WholeRelease
+	// Stored is an audit's: whatever was to come should be there.
+	Stored
+)
 
 // Judge takes findings as they are made, so that no object can pile them up.
 type Judge interface {

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -37,12 +38,21 @@ func checkOwner(c *routeCheck) {
 	if !named || c.writer != nil || c.Settings.Owners == v1alpha1.OwnersNever {
 		return
 	}
-	ref, err := c.Operators.ParseReference(text)
+	var ref operator.Reference
+	var err error
+	lookup.CacheThenLive(c.Lookup, func(view lookup.Lookup) bool {
+		ref, err = c.Operators.ParseReference(text, view)
+		return ref.Known() || err != nil
+	})
 	if err != nil {
 		return // annotation-unknown says so
 	}
 	if !ref.Known() {
-		c.Report(ownerUnsafe.At(ownerField, "%s is not of a kind that can own an Ingress; use one of %s", finding.Quote(text), strings.Join(c.Operators.SafeOwnerKinds(), ", ")))
+		c.Report(ownerUnsafe.At(ownerField, "%s is not of a kind that can own an Ingress; use one of %s, or write an OperatorProfile for it", finding.Quote(text), strings.Join(c.Operators.SafeOwnerKinds(), ", ")))
+		return
+	}
+	if c.Operators.ByProfile(ref.Kind) && !c.Lookup.Partial() && len(c.Lookup.Versions(ref.Kind)) == 0 {
+		c.Report(ownerUnsafe.At(ownerField, "Usher cannot verify %s, as its CRD is not installed or Usher may not read it; add the CRD's name to the chart's operators.readResources, or remove the annotation", ref))
 		return
 	}
 	// Once resolved, the owner is free to go: an orphaning delete updates the
@@ -62,6 +72,7 @@ func (c *routeCheck) checkOwnerIsSafe(ref operator.Reference) {
 	}
 	item, err := c.Lookup.Live().Get(ref.Kind, c.route.Namespace, ref.Name)
 	switch {
+	case errors.Is(err, lookup.ErrForbidden) && c.Horizon != OneObject: // the user's role says nothing of the webhook's
 	case c.failed(ownerField, ref.String(), err) || item == nil && c.Lookup.Partial():
 	case item == nil:
 		c.Report(ownerMissing.At(ownerField, "there is no %s in namespace %s; correct the name, or apply the owner first",

@@ -22,13 +22,9 @@ var policyInvalid = &finding.Rule{
 	Remedy:  "Correct the field that the message names.",
 }
 
-// policyCheck repeats the CRD's schema and CEL rules, for the CLI, and adds
-// what they cannot express.
-type policyCheck struct{ findings []finding.Finding }
-
 // Policy checks an IngressPolicy.
 func Policy(spec *v1alpha1.IngressPolicySpec) []finding.Finding {
-	c := &policyCheck{}
+	c := &schemaCheck{rule: policyInvalid}
 	c.checkChoices(spec)
 	c.checkScope(spec)
 	c.checkTLS(spec.TLS)
@@ -46,22 +42,11 @@ func Policy(spec *v1alpha1.IngressPolicySpec) []finding.Finding {
 	return c.findings
 }
 
-func (c *policyCheck) refuseIf(wrong bool, field, format string, args ...any) {
-	if wrong {
-		found := policyInvalid.At(field, format, args...).AsFatal()
-		c.findings = append(c.findings, found.Keyed(field+found.Message))
-	}
-}
-
-func checkChoice[T ~string](c *policyCheck, field string, value T, choices ...T) {
-	c.refuseIf(value != "" && !slices.Contains(choices, value), field, "%s is not a choice; use one of %v", finding.Quote(string(value)), choices)
-}
-
-func (c *policyCheck) checkName(field, name string) {
+func (c *schemaCheck) checkName(field, name string) {
 	c.refuseIf(name != "" && !kube.IsObjectName(name), field, `%s is not a valid name; use lower-case letters, digits, "-" and "."`, finding.Quote(name))
 }
 
-func (c *policyCheck) checkChoices(spec *v1alpha1.IngressPolicySpec) {
+func (c *schemaCheck) checkChoices(spec *v1alpha1.IngressPolicySpec) {
 	checkChoice(c, "spec.lastApplied", spec.LastApplied, v1alpha1.LastAppliedStrip, v1alpha1.LastAppliedKeep)
 	checkChoice(c, "spec.onUpdate", spec.OnUpdate, v1alpha1.OnUpdateKeep, v1alpha1.OnUpdateSync)
 	checkChoice(c, "spec.owners", spec.Owners, v1alpha1.OwnersAnnotated, v1alpha1.OwnersInferred, v1alpha1.OwnersNever)
@@ -77,7 +62,7 @@ func (c *policyCheck) checkChoices(spec *v1alpha1.IngressPolicySpec) {
 	}
 }
 
-func (c *policyCheck) checkScope(spec *v1alpha1.IngressPolicySpec) {
+func (c *schemaCheck) checkScope(spec *v1alpha1.IngressPolicySpec) {
 	c.refuseIf(spec.Class != nil && spec.IngressClasses != nil, "spec.class",
 		"class cannot be set together with ingressClasses, as the class is resolved before policies are matched by it; use two policies")
 	for i, class := range spec.IngressClasses {
@@ -88,7 +73,7 @@ func (c *policyCheck) checkScope(spec *v1alpha1.IngressPolicySpec) {
 	}
 }
 
-func (c *policyCheck) checkTLS(tls *v1alpha1.TLS) {
+func (c *schemaCheck) checkTLS(tls *v1alpha1.TLS) {
 	if tls == nil {
 		return
 	}
@@ -105,7 +90,7 @@ func (c *policyCheck) checkTLS(tls *v1alpha1.TLS) {
 	}
 }
 
-func (c *policyCheck) checkRules(actions map[string]v1alpha1.Action) {
+func (c *schemaCheck) checkRules(actions map[string]v1alpha1.Action) {
 	catalogue := map[string]*finding.Rule{}
 	for _, rule := range Rules() {
 		catalogue[rule.ID] = rule
@@ -116,8 +101,8 @@ func (c *policyCheck) checkRules(actions map[string]v1alpha1.Action) {
 		checkChoice(c, field, action, v1alpha1.ActionDeny, v1alpha1.ActionWarn, v1alpha1.ActionIgnore)
 		if rule == nil {
 			c.refuseIf(true, field, "there is no rule %s; did you mean %s?", finding.Quote(id), finding.Quote(finding.Closest(id, slices.Values(ids))))
-		} else if rule.Role == finding.Notice && action == v1alpha1.ActionDeny {
-			c.findings = append(c.findings, policyInvalid.At(field, "rule %s never denies, so this acts as Warn; use Warn", id).UncertainIf(true))
+		} else {
+			c.warnIf(rule.Role == finding.Notice && action == v1alpha1.ActionDeny, field, "rule %s never denies, so this acts as Warn; use Warn", id)
 		}
 	}
 }

@@ -36,7 +36,7 @@ var families = []family{
 
 // Rules returns the whole catalogue, by id.
 func Rules() []*finding.Rule {
-	rules := []*finding.Rule{serviceInUse, policyInvalid, LookupFailed, APIRemoved, ManifestInvalid}
+	rules := []*finding.Rule{serviceInUse, policyInvalid, profileInvalid, LookupFailed, APIRemoved, ManifestInvalid}
 	for _, family := range families {
 		rules = append(rules, family.rules...)
 	}

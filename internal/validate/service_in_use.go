@@ -34,6 +34,13 @@ func Service(env Env, service, old *kube.Service) {
 		// An operator puts back what it declares. Without an answer, a warning too many does no harm.
 		resources, _ := env.Operators.Resources(env.Lookup, old.Namespace)
 		declarations = slices.DeleteFunc(resources, func(r *operator.CR) bool { return r.Terminating }).Declarations()[old.Name]
+		profiles, _ := operator.ProfilesOf(env.Lookup)
+		byProfiles, _ := profiles.Declarations(env.Lookup, old.Namespace, old.Name)
+		if slices.ContainsFunc(byProfiles, func(d operator.Declaration) bool {
+			return !d.By.Terminating && old.Owners.Include(d.By.Kind, d.By.Name)
+		}) {
+			return
+		}
 	}
 	before, after, declared := old.PortSet(), service.PortSet(), operator.PortSet(declarations)
 	c.reportStranded(field, what, old.Namespace, old.Name, func(_ *route.Summary, port kube.BackendPort) bool {

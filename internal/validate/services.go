@@ -2,6 +2,7 @@ package validate
 
 import (
 	"cmp"
+	"slices"
 
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup"
@@ -43,8 +44,8 @@ func (v *serviceView) service(name string) *knownService {
 	}
 	service, err := lookup.Get[*kube.Service](v.view, kube.Services, v.namespace, name)
 	known := &knownService{name: name, exists: service != nil, existing: nothing, err: err, service: service}
-	if known.exists {
-		known.existing, v.known[name] = service.PortSet(), known
+	if v.known[name] = known; known.exists {
+		known.existing = service.PortSet()
 	}
 	return known
 }
@@ -58,11 +59,17 @@ func (v *serviceView) declare(known *knownService) {
 		resources, err := v.operators.Resources(v.view, v.namespace)
 		v.declared, v.declaredErr = resources.Declarations(), err
 	}
-	known.declarations, known.err = v.declared[known.name], cmp.Or(known.err, v.declaredErr)
+	profiles, profilesErr := operator.ProfilesOf(v.view)
+	byProfiles, err := profiles.Declarations(v.view, v.namespace, known.name)
+	known.declarations, known.err = append(slices.Clip(v.declared[known.name]), byProfiles...), cmp.Or(known.err, v.declaredErr, profilesErr, err)
 	if known.all, known.applied = known.existing, nothing; len(known.declarations) == 0 {
 		return
 	}
-	known.all, known.applied, v.known[known.name] = known.service.PortSet(), &kube.PortSet{}, known
+	known.all, known.applied = known.service.PortSet(), &kube.PortSet{}
+	if known.exists {
+		// A profile's word does not count against the Service that the operator really made.
+		known.declarations = slices.DeleteFunc(slices.Clone(known.declarations), func(d operator.Declaration) bool { return d.UsualPorts })
+	}
 	for _, declaration := range known.declarations {
 		if declaration.AddTo(known.all); !declaration.By.Unapplied {
 			declaration.AddTo(known.applied)

@@ -50,7 +50,7 @@ func checkIssuer(c *ingressCheck) {
 	}
 	if issuer, err := lookup.Find[kube.Item](c.Lookup, kind, namespace, name); issuer == nil {
 		what, fix := kind.Name+" "+finding.Quote(name), "correct the name, or create it"
-		if c.Lookup.Version(kind) == "" {
+		if len(c.Lookup.Versions(kind)) == 0 {
 			fix = "install cert-manager"
 		}
 		if !c.failed(finding.AnnotationField(key), what, err) {

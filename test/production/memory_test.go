@@ -33,15 +33,21 @@ func shippedReplica(t *testing.T) *testbed.Webhook {
 
 func expectPeakBelow(t *testing.T, replica *testbed.Webhook, mebibytes int) {
 	t.Helper()
+	if peak := peakMiB(t, replica); peak >= mebibytes {
+		t.Errorf("that is not below %d MiB", mebibytes)
+	}
+}
+
+func peakMiB(t *testing.T, replica *testbed.Webhook) int {
+	t.Helper()
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", replica.PID()))
 	if err != nil {
 		testbed.Unavailable(t, "there is no /proc: "+err.Error())
 	}
 	peak, err := strconv.Atoi(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(string(status))[1])
 	must(t, err)
-	if t.Logf("peak RSS: %d MiB", peak>>10); peak>>10 >= mebibytes {
-		t.Errorf("that is not below %d MiB", mebibytes)
-	}
+	t.Logf("peak RSS: %d MiB", peak>>10)
+	return peak >> 10
 }
 
 func TestAFloodOfFindingsIsRefusedInLittleMemory(t *testing.T) {
@@ -114,6 +120,48 @@ func TestAMillionStoredPathsFitInLittleMemory(t *testing.T) {
 		t.Errorf("the stored paths are not known: %q", verdict.Warnings)
 	}
 	expectPeakBelow(t, replica, 128)
+}
+
+func TestCRDsCostNoMemoryForTheirSchemas(t *testing.T) {
+	// The API server never quite recovers from this many, so it is one of their own.
+	cluster, err := testbed.Start(testbed.Options{NoWebhook: true})
+	must(t, err)
+	t.Cleanup(func() { must(t, cluster.Stop()) })
+	must(t, cluster.Kubectl("", "apply", "--filename", testbed.Path("deploy/install.yaml")).Err())
+	replica, err := cluster.NewWebhook()
+	must(t, err)
+	replica.NoRaceDetector = true
+	must(t, replica.Start())
+	// The last CRD shows when all have been seen.
+	seen := func() error {
+		ingress := tenant{namespace: metav1.NamespaceDefault}.ingressTo("logs-kb-http")
+		before := metric(t, replica, "usher_live_reads_total", `kind="CustomResourceDefinition"`)
+		if verdict, err := review(replica, ingress); err != nil || !verdict.Allowed || metric(t, replica, "usher_live_reads_total", `kind="CustomResourceDefinition"`) > before {
+			return fmt.Errorf("the cache lacks the CRD: %v", err) //nolint:errorlint // err may be nil
+		}
+		return nil
+	}
+	_ = seen() // so that the baseline has served a request
+	limit := peakMiB(t, replica) + 10
+
+	// Each has 100 KiB of schema, and as much in the annotation of a client-side apply.
+	schema := strings.Repeat("x", 100<<10)
+	for i := range 300 {
+		kind, plural, group := "Widget", "widgets", fmt.Sprintf("g%d.example.com", i)
+		if i == 299 {
+			kind, plural, group = "Kibana", "kibanas", "kibana.k8s.elastic.co"
+		}
+		crd := fmt.Appendf(nil, `{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+			"metadata": {"name": "%[2]s.%[3]s", "annotations": {"kubectl.kubernetes.io/last-applied-configuration": %[4]q}},
+			"spec": {"group": %[3]q, "scope": "Namespaced", "names": {"kind": %[1]q, "plural": %[2]q},
+			"versions": [{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object", "description": %[4]q}}}]}}`, kind, plural, group, schema)
+		must(t, cluster.Client.Discovery().RESTClient().Post().AbsPath("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").Body(crd).Do(t.Context()).Error())
+	}
+	eventually(t, seen)
+	expectPeakBelow(t, replica, limit)
+	must(t, replica.Restart())
+	eventually(t, seen)
+	expectPeakBelow(t, replica, limit)
 }
 
 func TestIdleConnectionsShutNoOneOut(t *testing.T) {

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 
 	"ingress-usher.io/usher/test/driver"
 	"ingress-usher.io/usher/test/fixture"
+	"ingress-usher.io/usher/test/testbed"
 )
 
 const classAnnotation = "kubernetes.io/ingress.class"
@@ -120,4 +122,23 @@ func TestAPIServerRefusesAnEmptyClass(t *testing.T) {
 	if _, err := cluster.Resource(ingress).Create(t.Context(), ingress, metav1.CreateOptions{}); !apierrors.IsInvalid(err) {
 		t.Errorf("got %v, want Invalid", err)
 	}
+}
+
+func TestCheKeepsItsExposureStrategiesWhereOnlyV1IsServed(t *testing.T) {
+	serveV2 := func(served bool) {
+		driver.Must(t, cluster.Kubectl("", "patch", "crd", "checlusters.org.eclipse.che", "--type", "json", "--patch",
+			fmt.Sprintf(`[{"op": "replace", "path": "/spec/versions/0/served", "value": %v}]`, served)).Err())
+	}
+	ns := cluster.NewNamespace(t, `allowedHosts: ["*.che.test"]`)
+	eventually := func(spec string, want ...string) {
+		t.Helper()
+		cr := ns.Object(`{kind: CheCluster, version: v1, name: che, spec: %s}`, spec)
+		driver.Must(t, testbed.Eventually(func() error { return fixture.Match(ns.Write("create --dry-run=server", cr).Findings, want...) }))
+	}
+	const multiHost = `{k8s: {ingressDomain: che.test}}`
+	serveV2(false)
+	eventually(multiHost)
+	eventually(`{k8s: {ingressDomain: che.test}, server: {serverExposureStrategy: one-host}}`, `Deny che-spec-invalid spec.server.serverExposureStrategy: "one-host"`)
+	serveV2(true)
+	eventually(multiHost, `Deny host-not-allowed spec.k8s.ingressDomain: host "che.test"`)
 }

@@ -21,7 +21,7 @@ rules:
     resources: [ingresses, ingressclasses]
     verbs: [get, list, watch]
   - apiGroups: [ingress-usher.io]
-    resources: [ingresspolicies]
+    resources: [ingresspolicies, operatorprofiles]
     verbs: [get, list, watch]
   - apiGroups: [cert-manager.io]
     resources: [issuers, clusterissuers]
@@ -35,31 +35,58 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get]
-  # To notice when one of the custom kinds above is installed or removed.
+  # To know which operators are installed.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
+    verbs: [get, list, watch]
+  # To notice when the role below gains or loses a resource.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    resourceNames: [ingress-usher-operators]
     verbs: [list, watch]
-    resourceNames:
-      - ingresspolicies.ingress-usher.io
-      - issuers.cert-manager.io
-      - clusterissuers.cert-manager.io
-      {{- range $operator := $operators }}
-      {{- range .resources }}
-      - {{ . }}.{{ $operator.group }}
-      {{- end }}
-      {{- end }}
+---
+# Empty by default, since the specs of operators' resources can hold passwords.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: ingress-usher-operators
+  labels:
+    {{- include "usher.labels" . | nindent 4 }}
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels:
+        ingress-usher.io/aggregate-to-usher: "true"
+{{- with dig "operators" "readResources" list .Values.AsMap }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: ingress-usher-read-resources
+  labels:
+    {{- include "usher.labels" $ | nindent 4 }}
+    ingress-usher.io/aggregate-to-usher: "true"
+rules:
+  {{- range . }}
+  {{- $name := splitn "." 2 . }}
+  - apiGroups: [{{ quote $name._1 }}]
+    resources: [{{ quote $name._0 }}]
+    verbs: [get, list, watch]
+  {{- end }}
+{{- end }}
+{{- range list "ingress-usher" "ingress-usher-operators" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: ingress-usher
+  name: {{ . }}
   labels:
-    {{- include "usher.labels" . | nindent 4 }}
+    {{- include "usher.labels" $ | nindent 4 }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: ingress-usher
+  name: {{ . }}
 subjects:
   - kind: ServiceAccount
     name: ingress-usher
-    namespace: {{ .Release.Namespace | quote }}
+    namespace: {{ $.Release.Namespace | quote }}
+{{- end }}

@@ -101,6 +101,14 @@ webhooks:
         resources: [ingresspolicies]
         operations: [CREATE, UPDATE]
     {{- $validate | nindent 4 }}
+  - name: profiles.validate.ingress-usher.io
+    failurePolicy: Ignore
+    rules:
+      - apiGroups: [ingress-usher.io]
+        apiVersions: ["*"]
+        resources: [operatorprofiles]
+        operations: [CREATE, UPDATE]
+    {{- $validate | nindent 4 }}
   {{- with include "usher.operatorRules" (dict "root" . "key" "resources" "operations" "CREATE, UPDATE, DELETE") }}
   - name: owners.validate.ingress-usher.io
     failurePolicy: Ignore

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	netutils "k8s.io/utils/net"
 
-	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/route/ingress"
@@ -51,16 +50,20 @@ func CheckIngress(object []byte, namespace string, create bool) ([]finding.Findi
 	return found, nil
 }
 
-// CheckPolicy returns the unknown fields and invalid metadata of an
-// IngressPolicy. The engine covers the rest of its schema.
-func CheckPolicy(object []byte) ([]finding.Finding, error) {
-	var policy v1alpha1.IngressPolicy
-	found, err := decodeStrictly(object, &policy)
+// CheckOwn returns the unknown fields and invalid metadata of an object of one of
+// Usher's kinds, whose Go type is T. The engine covers the rest of its schema.
+func CheckOwn[T any, Pointer interface {
+	*T
+	metav1.ObjectMetaAccessor
+}](object []byte) ([]finding.Finding, error) {
+	var own T
+	found, err := decodeStrictly(object, &own)
 	if err != nil {
 		return nil, err
 	}
-	policy.Namespace = ""
-	found.checkMetadata(&policy.ObjectMeta, false)
+	meta := Pointer(&own).GetObjectMeta().(*metav1.ObjectMeta)
+	meta.Namespace = "" // the API server drops it
+	found.checkMetadata(meta, false)
 	return found, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup/files"
+	"ingress-usher.io/usher/internal/validate"
 )
 
 // Audit judges the cluster's stored objects as if each were created today, and
@@ -60,7 +61,7 @@ func (r *Run) listStored(namespace string) []*subject {
 func (r *Run) storedSubject(object files.Stored) *subject {
 	s := &subject{kind: r.types.Of(object.Kind), handler: r.options.Engine.Handler(object.Kind), namespace: object.Namespace, name: object.Name, object: object.JSON}
 	if s.skipped = r.skips(s.namespace); !s.skipped {
-		s.request = &engine.Request{Kind: object.Kind, Operation: engine.Create, Namespace: s.namespace, Name: s.name}
+		s.request = &engine.Request{Kind: object.Kind, Operation: engine.Create, Horizon: validate.Stored, Namespace: s.namespace, Name: s.name}
 	}
 	return s
 }

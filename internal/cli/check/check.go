@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ingress-usher.io/usher/internal/cli/manifest"
 	"ingress-usher.io/usher/internal/cli/parallel"
@@ -14,6 +15,7 @@ import (
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup/files"
+	"ingress-usher.io/usher/internal/operator"
 	"ingress-usher.io/usher/internal/policy"
 )
 
@@ -52,14 +54,29 @@ func Files(options Options, input manifest.Set) *Run {
 }
 
 func start(options Options, input manifest.Set) *Run {
-	types := options.Engine.Types()
-	run := &Run{options: options, types: types, lookup: files.New(types, options.Cluster)}
+	run := &Run{options: options, lookup: files.New(options.Engine.Types, options.Cluster)}
 	run.Report.Errors = slices.Concat(options.Policies.Problems, input.Problems)
+	run.useProfiles(input)
+	run.types = options.Engine.Types()
 	run.subjects = slices.Concat(
 		parallel.Map(options.Policies.Objects, func(o *manifest.Object) *subject { return run.read(o, true) }),
 		parallel.Map(input.Objects, func(o *manifest.Object) *subject { return run.read(o, false) }),
 	)
 	return run
+}
+
+// useProfiles reads the profiles ahead of all else, since they say which other kinds to read.
+func (r *Run) useProfiles(input manifest.Set) {
+	r.types = r.options.Engine.Types()
+	for i, object := range slices.Concat(r.options.Policies.Objects, input.Objects) {
+		if strings.EqualFold(object.Kind, operator.ProfileKind.Name) {
+			r.subjects = append(r.subjects, r.read(object, i < len(r.options.Policies.Objects)))
+		}
+	}
+	r.index()
+	// Cluster.Failures reports the error.
+	profiles, _ := operator.ProfilesOf(r.lookup)
+	r.options.Engine.UseProfiles(profiles)
 }
 
 // connect makes the one read that every check needs, so that an unreachable

@@ -1,10 +1,12 @@
 package check
 
 import (
+	"errors"
 	"slices"
 
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/operator"
 )
 
@@ -42,10 +44,14 @@ func (r *Run) overlay(s *subject) error {
 
 // stored reads the cluster only for kinds where it matters that the object exists.
 func (r *Run) stored(s *subject) (kube.Item, error) {
-	if r.options.Cluster == nil || s.name == "" || s.kind.Kind != kube.Deployments && s.handler == nil {
+	if r.options.Cluster == nil || s.name == "" || s.kind.Kind != kube.Deployments && !s.kind.ByProfile && s.handler == nil {
 		return nil, nil
 	}
-	return r.options.Cluster.Get(s.kind.Kind, s.namespace, s.name)
+	item, err := r.options.Cluster.Get(s.kind.Kind, s.namespace, s.name)
+	if errors.Is(err, lookup.ErrForbidden) {
+		err = nil
+	}
+	return item, err
 }
 
 // prepare does what the API server does apart from calling the webhook: it

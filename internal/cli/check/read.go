@@ -5,11 +5,12 @@ import (
 	"errors"
 	"slices"
 
+	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/cli/apiserver"
 	"ingress-usher.io/usher/internal/cli/manifest"
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/kube"
-	"ingress-usher.io/usher/internal/policy"
+	"ingress-usher.io/usher/internal/validate"
 )
 
 // read decodes a manifest, and words the request that would create it.
@@ -29,7 +30,7 @@ func (r *Run) read(source *manifest.Object, extra bool) *subject {
 		s.namespace = cmp.Or(source.Namespace, r.options.Namespace)
 	}
 	s.handler = r.options.Engine.Handler(s.kind.Kind)
-	admitted := s.handler != nil && (!extra || s.kind.Kind == policy.Kind)
+	admitted := s.handler != nil && (!extra || s.kind.Group == v1alpha1.Group)
 	if !admitted {
 		// The verdict is not about these, though lookups make the best of them.
 		for _, f := range s.findings {
@@ -37,7 +38,7 @@ func (r *Run) read(source *manifest.Object, extra bool) *subject {
 		}
 		s.findings = nil
 	}
-	request := &engine.Request{Kind: s.kind.Kind, Operation: engine.Create, Namespace: s.namespace, Name: s.name}
+	request := &engine.Request{Kind: s.kind.Kind, Operation: engine.Create, Horizon: validate.WholeRelease, Namespace: s.namespace, Name: s.name}
 	s.err = stagesOf(s.kind.Kind).decode(s, request)
 	if s.err == nil && admitted {
 		s.request = request

@@ -1,11 +1,13 @@
 package check
 
 import (
+	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/cli/apiserver"
 	"ingress-usher.io/usher/internal/cli/edit"
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/operator"
 	"ingress-usher.io/usher/internal/policy"
 )
 
@@ -36,7 +38,9 @@ func stagesOf(kind kube.Kind) stages {
 	case kube.Ingresses:
 		return ingressStages{}
 	case policy.Kind:
-		return policyStages{}
+		return ownStages{check: apiserver.CheckOwn[v1alpha1.IngressPolicy]}
+	case operator.ProfileKind:
+		return ownStages{check: apiserver.CheckOwn[v1alpha1.OperatorProfile]}
 	default:
 		return documentStages{}
 	}
@@ -79,8 +83,10 @@ func (documentStages) prepare(*subject, string) ([]finding.Finding, error) { ret
 
 func (documentStages) round(*subject) round { return resourceRound }
 
-type policyStages struct{ documentStages }
-
-func (policyStages) prepare(s *subject, _ string) ([]finding.Finding, error) {
-	return apiserver.CheckPolicy(s.object)
+// ownStages serve Usher's own kinds.
+type ownStages struct {
+	documentStages
+	check func(object []byte) ([]finding.Finding, error)
 }
+
+func (o ownStages) prepare(s *subject, _ string) ([]finding.Finding, error) { return o.check(s.object) }

@@ -24,26 +24,32 @@ type Cache struct {
 	queue *queue
 	// observe is told of each live read.
 	observe func(kind, result string)
+	// Changed, if set before Run, is called after each change to the store. It must not block.
+	Changed func(kube.Kind)
 }
 
 // kindState says how far the store can be trusted for a kind.
 type kindState struct {
 	*kube.Type
 	synced atomic.Bool
-	// served is, for a custom kind, the version to read: nil while that is not
-	// known, and empty when there is no CRD.
-	served atomic.Pointer[string]
+	// served starts as the type's own version, and then follows a custom kind's CRD.
+	served atomic.Pointer[[]string]
 }
 
-// version returns "" for a kind that is not there, or not followed.
-func (s *kindState) version() string {
+// versions returns none for a kind that is not there, or not followed.
+func (s *kindState) versions() []string {
 	if s == nil {
-		return ""
+		return nil
 	}
-	if served := s.served.Load(); served != nil {
-		return *served
+	return *s.served.Load()
+}
+
+// version returns the one to read, or "".
+func (s *kindState) version() string {
+	if versions := s.versions(); len(versions) > 0 {
+		return versions[0]
 	}
-	return s.Version
+	return ""
 }
 
 // NewCache returns a cache that Run will fill.
@@ -63,6 +69,7 @@ func (c *Cache) adoptTypes() (changed <-chan struct{}) {
 	for _, t := range types {
 		if kinds[t.Kind] = c.state(t.Kind); kinds[t.Kind] == nil || kinds[t.Kind].Type != t {
 			kinds[t.Kind] = &kindState{Type: t}
+			kinds[t.Kind].served.Store(&[]string{t.Version})
 		}
 	}
 	c.kinds.Store(&kinds)
@@ -101,7 +108,7 @@ func (c *Cache) Run(ctx context.Context) {
 func (c *Cache) Ready() error {
 	var waiting []string
 	for _, state := range *c.kinds.Load() {
-		if needed := !state.OnDemand && (!state.Custom || state.Essential); needed && !state.synced.Load() && state.version() != "" {
+		if needed := !state.OnDemand && !state.Optional && (!state.Custom || state.Essential); needed && !state.synced.Load() && state.version() != "" {
 			waiting = append(waiting, state.Plural)
 		}
 	}
@@ -121,33 +128,51 @@ func (c *Cache) followKind(ctx context.Context, state *kindState) {
 
 func (c *Cache) followObjects(ctx context.Context, state *kindState) {
 	(&informer{
-		client: c.client, target: Target{Type: state.Type, Version: state.version()},
-		put:    func(item kube.Item) { c.store.Put(state.Kind, item) },
-		remove: func(item kube.Item) { c.store.Delete(state.Kind, item.Head().Namespace, item.Head().Name) },
+		client: c.client, target: Target{Type: state.Type, Version: state.version(), Name: state.Only},
+		put: func(item kube.Item) {
+			c.store.Put(state.Kind, item)
+			c.changed(state.Kind)
+		},
+		remove: func(item kube.Item) {
+			c.store.Delete(state.Kind, item.Head().Namespace, item.Head().Name)
+			c.changed(state.Kind)
+		},
 		replace: func(items []kube.Item) {
 			c.store.Replace(state.Kind, items)
 			state.synced.Store(true)
+			c.changed(state.Kind)
 		},
 	}).run(ctx)
+}
+
+func (c *Cache) changed(kind kube.Kind) {
+	if c.Changed != nil {
+		c.Changed(kind)
+	}
 }
 
 // followDefinition watches one CRD by name, and follows its kind while it is
 // there. That takes neither polling nor discovery.
 func (c *Cache) followDefinition(ctx context.Context, state *kindState) {
 	name := state.DefinitionName()
-	stop := func() {}
+	stop, defined := func() {}, false
 	defer func() { stop() }()
 	define := func(item kube.Item) {
-		version := ""
+		var versions []string
 		if definition, ok := item.(*kube.Definition); ok {
-			version = definition.Version
+			versions = definition.Versions
 		}
-		if before := state.served.Swap(&version); before != nil && *before == version {
+		before := state.version()
+		state.served.Store(&versions)
+		version := state.version()
+		if defined && before == version {
 			return
 		}
+		defined = true
 		stop()
 		state.synced.Store(false)
 		c.store.Replace(state.Kind, nil)
+		c.changed(state.Kind)
 		logr.FromContextOrDiscard(ctx).Info("custom resource", "crd", name, "installed", version != "", "version", version)
 		if stop = func() {}; version != "" {
 			stop = background(ctx, func(ctx context.Context) { c.followObjects(ctx, state) })

@@ -21,6 +21,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/version"
 )
 
@@ -80,7 +81,7 @@ func (c *Client) Get(ctx context.Context, target Target, namespace, name string)
 	if !kube.IsObjectName(name) || !target.Type.ClusterScoped && !kube.IsName(namespace) {
 		return nil, nil
 	}
-	body, err := c.request(target, namespace).Name(name).Stream(ctx)
+	body, err := c.request(target, namespace, false).Name(name).Stream(ctx)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -156,20 +157,52 @@ func (e *eachItem) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return err
 }
 
+// MayList reports whether the client's role lets it list a kind. The API server
+// answers that before it looks at the version, so any will do.
+func (c *Client) MayList(ctx context.Context, t *kube.Type) (bool, error) {
+	body, err := c.collection(ctx, Target{Type: t}, "", metav1.ListOptions{Limit: 1})
+	switch {
+	case err == nil:
+		closeBody(body)
+		return true, nil
+	case apierrors.IsNotFound(err) || apierrors.IsForbidden(err):
+		return apierrors.IsNotFound(err), nil
+	default:
+		return false, err
+	}
+}
+
+// explain turns the refusal to read an optional kind into lookup.ErrForbidden.
+func explain(t *kube.Type, err error) error {
+	if t.Optional && apierrors.IsForbidden(err) {
+		return fmt.Errorf("%s: %w", t.Plural, lookup.ErrForbidden)
+	}
+	return err
+}
+
 // collection opens a list or a watch.
 func (c *Client) collection(ctx context.Context, target Target, namespace string, options metav1.ListOptions) (io.ReadCloser, error) {
 	if target.Name != "" {
 		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, target.Name).String()
 	}
-	return c.request(target, namespace).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
+	return c.request(target, namespace, !options.Watch).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
 }
 
-func (c *Client) request(target Target, namespace string) *rest.Request {
+func (c *Client) request(target Target, namespace string, list bool) *rest.Request {
 	kind, root := target.Type, "apis"
 	if kind.Group == "" {
 		root = "api"
 	}
-	return c.rest.Get().AbsPath(root, kind.Group, cmp.Or(target.Version, kind.Version)).
+	request := c.rest.Get()
+	if kind.MetadataOnly {
+		const partial = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
+		if list {
+			request.SetHeader("Accept", partial+"List")
+		} else {
+			request.SetHeader("Accept", partial)
+		}
+	}
+	return request.AbsPath(root, kind.Group, cmp.Or(target.Version, kind.Version)).
 		NamespaceIfScoped(namespace, namespace != "" && !kind.ClusterScoped).Resource(kind.Plural)
 }
 

@@ -54,10 +54,12 @@ func (v *liveView) Live() lookup.Lookup { return v }
 
 func (v *liveView) Partial() bool { return false }
 
-func (v *liveView) Version(kind kube.Kind) string { return v.cache.state(kind).version() }
+func (v *liveView) Versions(kind kube.Kind) []string { return v.cache.state(kind).versions() }
+
+func (v *liveView) Elsewhere(kube.Kind, string) []string { return nil }
 
 func (v *liveView) Routes(kind kube.Kind, key route.Key) ([]*route.Summary, error) {
-	if !v.cache.holds(kind) && v.Version(kind) != "" {
+	if !v.cache.holds(kind) && len(v.Versions(kind)) > 0 {
 		return nil, errNotSynced
 	}
 	return v.cache.store.Routes(kind, key), nil
@@ -71,7 +73,7 @@ func (v *liveView) Get(kind kube.Kind, namespace, name string) (kube.Item, error
 	wanted := query{collection{state, namespace}, name}
 	_, known := v.results[wanted]
 	_, listed := v.results[query{collection: wanted.collection}]
-	if !known && (listed || v.gets[wanted.collection] >= maxGets && !state.OnDemand) {
+	if !known && (listed || v.gets[wanted.collection] >= maxGets && !state.OnDemand && !state.MetadataOnly) {
 		wanted.name = ""
 	}
 	got := v.ask(wanted)
@@ -129,7 +131,11 @@ func (v *liveView) read(wanted query) result {
 	if ctx.Err() != nil {
 		return result{err: ctx.Err()}
 	}
-	return v.cache.queue.ask(ctx, v.namespace, wanted, v.began, func(ctx context.Context) result { return v.cache.fetch(ctx, wanted) })
+	return v.cache.queue.ask(ctx, v.namespace, wanted, v.began, func(ctx context.Context) result {
+		got := v.cache.fetch(ctx, wanted)
+		got.err = explain(wanted.kind.Type, got.err)
+		return got
+	})
 }
 
 func (c *Cache) fetch(ctx context.Context, wanted query) result {

@@ -27,7 +27,9 @@ func (v *view) Live() lookup.Lookup { return &v.live }
 
 func (v *view) Partial() bool { return false }
 
-func (v *view) Version(kind kube.Kind) string { return v.live.Version(kind) }
+func (v *view) Versions(kind kube.Kind) []string { return v.live.Versions(kind) }
+
+func (v *view) Elsewhere(kube.Kind, string) []string { return nil }
 
 func (v *view) Routes(kind kube.Kind, key route.Key) ([]*route.Summary, error) {
 	return v.live.Routes(kind, key)
@@ -51,3 +53,6 @@ func (c *Cache) holds(kind kube.Kind) bool {
 	state := c.state(kind)
 	return state != nil && state.synced.Load()
 }
+
+// Stored returns what the cache has of a cluster-scoped kind, and never reads live.
+func (c *Cache) Stored(kind kube.Kind) []kube.Item { return c.store.List(kind, "") }

@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/lookup/cluster"
 	"ingress-usher.io/usher/internal/lookup/store"
 )
@@ -33,7 +34,7 @@ type Cluster struct {
 
 	ctx    context.Context // lookup.Lookup takes none
 	client Client
-	types  kube.Types
+	types  func() kube.Types
 
 	mu       sync.Mutex
 	reads    map[identity]func() *read
@@ -48,14 +49,14 @@ type read struct {
 }
 
 // NewCluster returns a Cluster whose requests end with ctx.
-func NewCluster(ctx context.Context, client Client, types kube.Types) *Cluster {
+func NewCluster(ctx context.Context, client Client, types func() kube.Types) *Cluster {
 	return &Cluster{ctx: ctx, client: client, types: types, reads: map[identity]func() *read{}, failures: map[string]error{}}
 }
 
 // Get returns the stored item, or nil.
 func (c *Cluster) Get(kind kube.Kind, namespace, name string) (kube.Item, error) {
 	scope := c.scope(kind, namespace)
-	if t := c.types.Of(kind); t != nil && t.OnDemand || kind == kube.Namespaces && !c.Wide {
+	if t := c.types().Of(kind); t != nil && t.OnDemand || kind == kube.Namespaces && !c.Wide {
 		scope = identity{kind, namespace, name}
 	}
 	read := c.once(scope)
@@ -104,7 +105,7 @@ func (c *Cluster) list(kind kube.Kind, namespace string) *read {
 }
 
 func (c *Cluster) scope(kind kube.Kind, namespace string) identity {
-	if t := c.types.Of(kind); c.Wide || t != nil && t.ClusterScoped {
+	if t := c.types().Of(kind); c.Wide || t != nil && t.ClusterScoped {
 		namespace = ""
 	}
 	return identity{kind: kind, namespace: namespace}
@@ -127,14 +128,14 @@ func (c *Cluster) version(t *kube.Type) (string, error) {
 		return t.Version, nil
 	}
 	item, err := c.Get(kube.Definitions, "", t.DefinitionName())
-	if definition, ok := item.(*kube.Definition); ok {
-		return definition.Version, err
+	if definition, ok := item.(*kube.Definition); ok && len(definition.Versions) > 0 {
+		return definition.Versions[0], err
 	}
 	return "", err
 }
 
 func (c *Cluster) fetch(scope identity) *read {
-	result, t := &read{items: store.New(), objects: map[identity][]byte{}}, c.types.Of(scope.kind)
+	result, t := &read{items: store.New(), objects: map[identity][]byte{}}, c.types().Of(scope.kind)
 	if t == nil {
 		return result
 	}
@@ -153,6 +154,11 @@ func (c *Cluster) fetch(scope identity) *read {
 		}
 	}
 	result.items.Replace(scope.kind, items)
+	// A role may well leave out an optional kind, and with it that kind's CRD.
+	if apierrors.IsForbidden(err) && (t.Optional || scope.kind == kube.Definitions && c.isOptionalDefinition(scope.name)) {
+		result.err = fmt.Errorf("%s: %w", cmp.Or(scope.name, t.Plural), lookup.ErrForbidden)
+		return result
+	}
 	// A CRD may go between the two requests. A built-in kind is never absent.
 	if err != nil && (!t.Custom || !apierrors.IsNotFound(err)) {
 		result.err = fmt.Errorf("cannot read %s from the cluster: %w", t.Plural, err)
@@ -161,6 +167,10 @@ func (c *Cluster) fetch(scope identity) *read {
 		c.failures[result.err.Error()] = result.err
 	}
 	return result
+}
+
+func (c *Cluster) isOptionalDefinition(name string) bool {
+	return slices.ContainsFunc(c.types(), func(t *kube.Type) bool { return t.Optional && t.DefinitionName() == name })
 }
 
 // withJSON is an item together with the object that it was read from.

@@ -19,7 +19,7 @@ type Lookup struct {
 	// Cluster is nil when the files stand alone.
 	Cluster *Cluster
 
-	types      kube.Types
+	types      func() kube.Types
 	unreadable map[identity]bool
 }
 
@@ -29,7 +29,7 @@ type identity struct {
 }
 
 // New returns an empty Lookup over a cluster, which may be nil.
-func New(types kube.Types, cluster *Cluster) *Lookup {
+func New(types func() kube.Types, cluster *Cluster) *Lookup {
 	return &Lookup{types: types, Files: store.New(), Cluster: cluster, unreadable: map[identity]bool{}}
 }
 
@@ -54,6 +54,9 @@ func (b *Lookup) Get(kind kube.Kind, namespace, name string) (kube.Item, error) 
 		return nil, lookup.ErrUnknowable
 	case b.Cluster != nil:
 		return b.Cluster.Get(kind, namespace, name)
+	}
+	if t := b.types().Of(kind); t != nil && t.ByProfile {
+		return nil, lookup.ErrUnknowable
 	}
 	// These are usually installed apart from an application's manifests.
 	switch kind {
@@ -104,24 +107,28 @@ func (b *Lookup) Routes(kind kube.Kind, key route.Key) ([]*route.Summary, error)
 	return routes, read.err
 }
 
-// Version implements lookup.Lookup. An object of a kind implies its CRD.
-func (b *Lookup) Version(kind kube.Kind) string {
-	t := b.types.Of(kind)
+// Versions implements lookup.Lookup. An object of a kind implies its CRD.
+func (b *Lookup) Versions(kind kube.Kind) []string {
+	t := b.types().Of(kind)
 	if t == nil {
-		return ""
+		return nil
 	}
-	if !t.Custom {
-		return t.Version
+	if t.Custom {
+		// Cluster.Failures reports the error, which this method cannot.
+		definition, _ := lookup.Get[*kube.Definition](b, kube.Definitions, "", t.DefinitionName())
+		if definition != nil && len(definition.Versions) > 0 {
+			return definition.Versions
+		}
+		if definition == nil && !b.Files.Has(kind) {
+			return nil
+		}
 	}
-	// Cluster.Failures reports the error, which this method cannot.
-	switch definition, _ := lookup.Get[*kube.Definition](b, kube.Definitions, "", t.DefinitionName()); {
-	case definition != nil:
-		return cmp.Or(definition.Version, t.Version)
-	case b.Files.Has(kind):
-		return t.Version
-	default:
-		return ""
-	}
+	return []string{t.Version}
+}
+
+// Elsewhere implements lookup.Lookup.
+func (b *Lookup) Elsewhere(kind kube.Kind, name string) []string {
+	return b.Files.Namespaces(kind, name)
 }
 
 // DefaultClass returns the class that the API server gives an Ingress without

@@ -30,7 +30,7 @@ func (r rivals) List(_ context.Context, _ cluster.Target, _ string, read func([]
 }
 
 func TestRoutesAreMergedInOrderAndLeaveTheStoreAlone(t *testing.T) {
-	b := New(fixture.Engine.Types(), NewCluster(t.Context(), rivals{"a", "c"}, fixture.Engine.Types()))
+	b := New(fixture.Engine.Types, NewCluster(t.Context(), rivals{"a", "c"}, fixture.Engine.Types))
 	// Three leave the store's slice with room for a fourth.
 	for _, namespace := range []string{"b", "c", "d"} {
 		fixture.Memory{Store: b.Files}.Put(fixture.Manifest(namespace, rival(namespace)))

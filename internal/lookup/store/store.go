@@ -63,6 +63,20 @@ func (s *Store) List(kind kube.Kind, namespace string) []kube.Item {
 
 func compare(a, b kube.Item) int { return a.Head().Compare(b.Head()) }
 
+// Namespaces returns those that have an item of this name, in order.
+func (s *Store) Namespaces(kind kube.Kind, name string) []string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var found []string
+	for namespace, items := range s.kinds[kind].namespaces {
+		if items.byName[name] != nil {
+			found = append(found, namespace)
+		}
+	}
+	slices.Sort(found)
+	return found
+}
+
 // Has reports whether the store holds any item of a kind.
 func (s *Store) Has(kind kube.Kind) bool {
 	s.mu.RLock()

@@ -45,9 +45,12 @@ func Run(stop context.Context, options Options, log *zap.Logger) error {
 		return err
 	}
 	rules := engine.New(s.Operators)
-	if s.cache, err = s.newCache(rules); err != nil {
+	client, err := s.newClient()
+	if err != nil {
 		return err
 	}
+	s.cache = cluster.NewCache(client, rules.Follow, func(kind, result string) { s.metrics.LiveReads.WithLabelValues(kind, result).Inc() })
+	profiles := newProfileFollower(rules, s.cache, client, log)
 	s.hooks = webhook.NewServer(webhook.Options{Host: s.Host, Port: s.Port, WebhookMux: s.routes(rules), TLSOpts: []func(*tls.Config){configureTLS}})
 
 	// All else outlives the webhook server, whose last requests still need it.
@@ -69,6 +72,10 @@ func Run(stop context.Context, options Options, log *zap.Logger) error {
 		s.cache.Run(ctx)
 		return nil
 	})
+	group.Go(func() error {
+		profiles.run(ctx)
+		return nil
+	})
 	group.Go(func() error { return certificate.Start(ctx) })
 	group.Go(func() error { return servePlain(ctx, s.HealthAddress, s.probes()) })
 	group.Go(func() error {
@@ -79,17 +86,13 @@ func Run(stop context.Context, options Options, log *zap.Logger) error {
 	return group.Wait()
 }
 
-func (s *server) newCache(rules *engine.Engine) (*cluster.Cache, error) {
+func (s *server) newClient() (*cluster.Client, error) {
 	config, err := cluster.LoadConfig(s.Kubeconfig, "")
 	if err != nil {
 		return nil, err
 	}
 	config.DisableCompression = true // within a cluster, gzip costs more time than it saves
-	client, err := cluster.NewClient(config)
-	if err != nil {
-		return nil, err
-	}
-	return cluster.NewCache(client, rules.Follow, func(kind, result string) { s.metrics.LiveReads.WithLabelValues(kind, result).Inc() }), nil
+	return cluster.NewClient(config)
 }
 
 func (s *server) routes(rules *engine.Engine) *http.ServeMux {

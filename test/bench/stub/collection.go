@@ -78,6 +78,7 @@ func collections(size Size) map[string]*collection {
 		"ingressclasses":  {"networking.k8s.io/v1", "IngressClass", global, indexOf(Class), newTemplate(IngressClass).render},
 		"ingresspolicies": {"ingress-usher.io/v1alpha1", "IngressPolicy", global, indexOf("defaults"), newTemplate(Policy).render},
 		"clusterissuers":  {"cert-manager.io/v1", "ClusterIssuer", global, indexOf(Issuer), newTemplate(ClusterIssuer).render},
+		"clusterroles":    {"rbac.authorization.k8s.io/v1", "ClusterRole", global, indexOf(), nil},
 		"issuers":         {"cert-manager.io/v1", "Issuer", namespaces, indexOf(), nil},
 		"customresourcedefinitions": {
 			"apiextensions.k8s.io/v1", "CustomResourceDefinition", global, indexOf(policies, "clusterissuers.cert-manager.io", "issuers.cert-manager.io"),

@@ -1,0 +1,10 @@
+# Grafana Operator.
+apiVersion: ingress-usher.io/v1alpha1
+kind: OperatorProfile
+metadata:
+  name: grafanas.grafana.integreatly.org
+spec:
+  kind: Grafana
+  services:
+    - name: "{.metadata.name}-service"
+      ports: [{number: 3000, name: grafana}]

@@ -1,0 +1,10 @@
+# Strimzi.
+apiVersion: ingress-usher.io/v1alpha1
+kind: OperatorProfile
+metadata:
+  name: kafkaconnects.kafka.strimzi.io
+spec:
+  kind: KafkaConnect
+  services:
+    - name: "{.metadata.name}-connect-api"
+      ports: [{number: 8083, name: rest-api}]

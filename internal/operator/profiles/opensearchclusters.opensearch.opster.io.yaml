@@ -1,0 +1,14 @@
+# OpenSearch Operator, under its earlier group.
+apiVersion: ingress-usher.io/v1alpha1
+kind: OperatorProfile
+metadata:
+  name: opensearchclusters.opensearch.opster.io
+spec:
+  kind: OpenSearchCluster
+  services:
+    - name: "{.spec.general.serviceName}"
+      ports: [{number: 9200, name: http}]
+    - name: "{.spec.general.serviceName}-{.spec.nodePools[*].component}"
+      ports: [{number: 9200, name: http}]
+    - name: "{.spec.general.serviceName}-dashboards"
+      ports: [{number: 5601, name: http}]

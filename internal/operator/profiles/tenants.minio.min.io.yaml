@@ -1,0 +1,14 @@
+# MinIO Operator. The second port of each is for a tenant without TLS.
+apiVersion: ingress-usher.io/v1alpha1
+kind: OperatorProfile
+metadata:
+  name: tenants.minio.min.io
+spec:
+  kind: Tenant
+  services:
+    - name: "minio"
+      ports: [{number: 443, name: https-minio}, {number: 80, name: http-minio}]
+    - name: "{.metadata.name}-console"
+      ports: [{number: 9443, name: https-console}, {number: 9090, name: http-console}]
+    - name: "{.metadata.name}-hl"
+      ports: [{number: 9000, name: https-minio}, {number: 9000, name: http-minio}]

@@ -1,0 +1,16 @@
+# VictoriaMetrics Operator.
+apiVersion: ingress-usher.io/v1alpha1
+kind: OperatorProfile
+metadata:
+  name: vmalerts.operator.victoriametrics.com
+spec:
+  kind: VMAlert
+  services:
+    - name: "vmalert-{.metadata.name}"
+      ports: [{number: 8080, name: http}]
+    - name: "vmalert-{.metadata.name}-additional-service"
+    - name: "{.metadata.name}"
+      ports: [{number: 8080, name: http}]
+      beforeResource: Deny # useLegacyNaming
+    - name: "{.spec.serviceSpec.metadata.name}"
+      beforeResource: Deny # a name of the user's choice

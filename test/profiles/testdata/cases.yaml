@@ -1,0 +1,43 @@
+# One case for each embedded profile: a resource named "app" with this spec, and a
+# backend that its operator will serve. "late" marks one that is refused before its resource.
+- {profile: agents.agent.k8s.elastic.co, backend: "app-agent-http:8220"}
+- {profile: alertmanagers.monitoring.coreos.com, backend: "alertmanager-operated:9093"}
+- {profile: apmservers.apm.k8s.elastic.co, backend: "app-apm-http:8200"}
+- {profile: argocds.argoproj.io, backend: "app-server:80"}
+- {profile: awxs.awx.ansible.com, backend: "app-service:80"}
+- {profile: cephclusters.ceph.rook.io, backend: "rook-ceph-mgr-dashboard:7000"}
+- {profile: cephobjectstores.ceph.rook.io, backend: "rook-ceph-rgw-app:80"}
+- {profile: clusters.postgresql.cnpg.io, backend: "app-rw:5432"}
+- {profile: elasticsearches.elasticsearch.k8s.elastic.co, backend: "app-es-http:9200"}
+- {profile: eventlisteners.triggers.tekton.dev, backend: "el-app:8080"}
+- {profile: eventsources.argoproj.io, backend: "app-eventsource-svc:12000"}
+- {profile: experiments.argoproj.io, backend: "try:80", spec: {templates: [{service: {name: try}}, {name: other}]}, late: true}
+- {profile: flinkdeployments.flink.apache.org, backend: "app-rest:8081"}
+- {profile: grafanas.grafana.integreatly.org, backend: "app-service:3000"}
+- {profile: inferenceservices.serving.kserve.io, backend: "app-predictor:80"}
+- {profile: jaegers.jaegertracing.io, backend: "app-query:16686"}
+- {profile: kafkabridges.kafka.strimzi.io, backend: "app-bridge-service:8080"}
+- {profile: kafkaconnects.kafka.strimzi.io, backend: "app-connect-api:8083"}
+- {profile: kafkanodepools.kafka.strimzi.io}
+- {profile: kafkas.kafka.strimzi.io, backend: "app-cruise-control:9090"}
+- {profile: keycloaks.k8s.keycloak.org, backend: "app-service:8443"}
+- {profile: kibanas.kibana.k8s.elastic.co, backend: "app-kb-http:5601"}
+- {profile: opensearchclusters.opensearch.opster.io, backend: "search-dashboards:5601", spec: {general: {serviceName: search}}}
+- {profile: opensearchclusters.opensearch.org, backend: "search-dashboards:5601", spec: {general: {serviceName: search}}}
+- {profile: opentelemetrycollectors.opentelemetry.io, backend: "app-collector:4317"}
+- {profile: prometheuses.monitoring.coreos.com, backend: "prometheus-operated:9090"}
+- {profile: rabbitmqclusters.rabbitmq.com, backend: "app:15672"}
+- {profile: rayclusters.ray.io, backend: "app-head-svc:8265"}
+- {profile: rayservices.ray.io, backend: "app-head-svc:8265"}
+- {profile: routes.serving.knative.dev, backend: "app:80", late: true}
+- {profile: services.serving.knative.dev, backend: "app:80", late: true}
+- {profile: sparkapplications.sparkoperator.k8s.io, backend: "app-ui-svc:4040"}
+- {profile: tenants.minio.min.io, backend: "minio:443"}
+- {profile: thanosrulers.monitoring.coreos.com, backend: "thanos-ruler-operated:10902"}
+- {profile: vlsingles.operator.victoriametrics.com, backend: "vlsingle-app:9428"}
+- {profile: vmagents.operator.victoriametrics.com, backend: "vmagent-app:8429"}
+- {profile: vmalertmanagers.operator.victoriametrics.com, backend: "vmalertmanager-app:9093"}
+- {profile: vmalerts.operator.victoriametrics.com, backend: "vmalert-app:8080"}
+- {profile: vmauths.operator.victoriametrics.com, backend: "vmauth-app:8427"}
+- {profile: vmclusters.operator.victoriametrics.com, backend: "vmselect-app:8481"}
+- {profile: vmsingles.operator.victoriametrics.com, backend: "vmsingle-app:8429"}
