@@ -126,7 +126,7 @@ func TestFilesAreLaidOverTheCluster(t *testing.T) {
 
 	t.Run("a live Service counts, and only its namespace is read", func(t *testing.T) {
 		r.check(ingress("shop", "new", "web"), ingress("shop", "typo", "wbe")).expect(t, 1, "Deny backend-service-missing typo")
-		if r.count("/namespaces/shop/services") != 1 || r.count("/services") != 1 {
+		if r.count("/namespaces/shop/services") != 1 || r.count("/services?") != 1 {
 			t.Errorf("usher sent %q", r.requests)
 		}
 	})
