@@ -115,19 +115,28 @@ spec:
                   annotationPrefix:
                     description: |-
                       AnnotationPrefix is ingress-nginx's --annotations-prefix, by default
-                      nginx.ingress.kubernetes.io.
+                      nginx.ingress.kubernetes.io. For haproxy-ingress it is a further prefix.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
                   type:
-                    description: Type decides which canary and redirect annotations
-                      are written.
+                    description: |-
+                      Type decides which annotations are written and which rules apply. Set
+                      TraefikNginx where Traefik serves ingress-nginx's class. "usher controllers" lists all.
                     enum:
                     - Nginx
-                    - Skipper
-                    - Traefik
+                    - TraefikNginx
+                    - HAProxyIngress
                     - ALB
+                    - Kong
+                    - AppGateway
+                    - Traefik
+                    - Skipper
                     - GCE
+                    - F5Nginx
+                    - HAProxyTech
+                    - AppGatewayForContainers
+                    - Tailscale
                     - Other
                     type: string
                 type: object
@@ -316,8 +325,8 @@ spec:
                         || (has(self.group) && !(self.group in ['''', ''cert-manager.io'']))'
                   redirect:
                     description: |-
-                      Redirect turns the redirect from HTTP to HTTPS on or off, for ingress-nginx
-                      and Skipper. Left out, the controller's own default holds.
+                      Redirect turns the redirect from HTTP to HTTPS on or off wherever an annotation
+                      can, and warns elsewhere. Left out, the controller's own default holds.
                     type: boolean
                   secretName:
                     description: SecretName names a Secret that each namespace already
@@ -818,6 +827,27 @@ webhooks:
           && [[object.metadata.?annotations.orValue({}), oldObject.metadata.?annotations.orValue({})]].exists(both,
           both.exists(side, side.exists(key, both[0][?key] != both[1][?key] && !key.matches(
           '^ingress[.]kubernetes[.]io/(backends|ssl-cert|static-ip|(redirect-)?url-map|(https-)?(forwarding-rule|target-proxy))$'))))
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    clientConfig:
+      service:
+        namespace: "ingress-usher"
+        name: ingress-usher
+        path: /validate
+        port: 443
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["ingress-usher","kube-system"]
+  - name: deletes.validate.ingress-usher.io
+    failurePolicy: Ignore
+    rules:
+      - apiGroups: [networking.k8s.io]
+        apiVersions: [v1]
+        resources: [ingresses]
+        operations: [DELETE]
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: 5

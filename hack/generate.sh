@@ -51,6 +51,7 @@ YAML
 
 go run ./cmd/usher rules --output markdown >"$out/docs/rules.md"
 go run ./cmd/usher operators --output markdown >"$out/docs/embedded-profiles.md"
+go run ./cmd/usher controllers --output markdown >"$out/docs/known-controllers.md"
 
 if [[ ${1:-} != --verify ]]; then
 	cp -R "$out"/* .

@@ -21,7 +21,7 @@ const (
 )
 
 // ControllerType names an ingress controller.
-// +kubebuilder:validation:Enum=Nginx;Skipper;Traefik;ALB;GCE;Other
+// +kubebuilder:validation:Enum=Nginx;TraefikNginx;HAProxyIngress;ALB;Kong;AppGateway;Traefik;Skipper;GCE;F5Nginx;HAProxyTech;AppGatewayForContainers;Tailscale;Other
 type ControllerType string
 
 // Values of ControllerType.
@@ -32,6 +32,15 @@ const (
 	ControllerALB     ControllerType = "ALB"
 	ControllerGCE     ControllerType = "GCE"
 	ControllerOther   ControllerType = "Other"
+
+	ControllerTraefikNginx            ControllerType = "TraefikNginx"
+	ControllerF5Nginx                 ControllerType = "F5Nginx"
+	ControllerHAProxyIngress          ControllerType = "HAProxyIngress"
+	ControllerHAProxyTech             ControllerType = "HAProxyTech"
+	ControllerKong                    ControllerType = "Kong"
+	ControllerAppGateway              ControllerType = "AppGateway"
+	ControllerAppGatewayForContainers ControllerType = "AppGatewayForContainers"
+	ControllerTailscale               ControllerType = "Tailscale"
 )
 
 // OnUpdate says whether existing objects follow today's policy.

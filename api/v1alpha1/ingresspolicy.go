@@ -145,12 +145,13 @@ type Class struct {
 
 // Controller describes the ingress controller.
 type Controller struct {
-	// Type decides which canary and redirect annotations are written.
+	// Type decides which annotations are written and which rules apply. Set
+	// TraefikNginx where Traefik serves ingress-nginx's class. "usher controllers" lists all.
 	// +optional
 	Type ControllerType `json:"type,omitempty"`
 
 	// AnnotationPrefix is ingress-nginx's --annotations-prefix, by default
-	// nginx.ingress.kubernetes.io.
+	// nginx.ingress.kubernetes.io. For haproxy-ingress it is a further prefix.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
 	// +optional
@@ -174,8 +175,8 @@ type TLS struct {
 	// +optional
 	SecretName string `json:"secretName,omitempty"`
 
-	// Redirect turns the redirect from HTTP to HTTPS on or off, for ingress-nginx
-	// and Skipper. Left out, the controller's own default holds.
+	// Redirect turns the redirect from HTTP to HTTPS on or off wherever an annotation
+	// can, and warns elsewhere. Left out, the controller's own default holds.
 	// +optional
 	Redirect *bool `json:"redirect,omitempty"`
 }

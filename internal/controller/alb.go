@@ -1,72 +1,129 @@
 package controller
 
 import (
-	"slices"
+	"fmt"
+	"iter"
+	"strconv"
+	"strings"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
+	networkingv1 "k8s.io/api/networking/v1"
 
 	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/route"
 )
 
 const (
-	albPrefix     = "alb.ingress.kubernetes.io/"
-	albActionPort = "use-annotation"
-	// rolloutsActions marks an Ingress whose actions Argo Rollouts writes.
-	rolloutsActions = "rollouts.argoproj.io/managed-alb-actions"
+	albPrefix      = "alb.ingress.kubernetes.io/"
+	albListenPorts = albPrefix + "listen-ports"
+	albTargetType  = albPrefix + "target-type"
+	albGroup       = albPrefix + "group.name"
 )
 
-// alb is the AWS Load Balancer Controller. Its certificates live in AWS.
+// alb is the AWS Load Balancer Controller. A wrong Ingress stops every change to its group.
 var alb = &Controller{
-	Type: v1alpha1.ControllerALB, word: "alb",
-	read:            readALB,
-	OwnCertificates: true,
-	separate:        func(a, b *route.Traits) bool { return a.AddressGroup == "" || a.AddressGroup != b.AddressGroup },
+	Type: v1alpha1.ControllerALB, Name: "AWS's controller", is: byALB,
+	names: []string{"ingress.k8s.aws/alb", "eks.amazonaws.com/alb"}, classes: []string{"alb"}, word: "alb",
+	dialect: dialect{prefixes: []string{strings.TrimSuffix(albPrefix, "/")}, keys: join(
+		key{}.with("certificate-arn group.name ssl-redirect"),
+		key{effect: limitsSources}.with("security-group-prefix-lists"),
+		map[string]key{
+			"actions.*":     {check: isAction},
+			"conditions.*":  {check: isConditions, effect: changesRouting, claimsHosts: true},
+			"transforms.*":  {effect: changesRouting},
+			"auth-type":     {check: oneOf("none", "cognito", "oidc"), effect: authenticates},
+			"inbound-cidrs": {effect: limitsSources},
+			"group.order":   {check: isNumber},
+			"scheme":        {check: oneOf("internal", "internet-facing")},
+			"target-type":   {check: oneOf("ip", "instance")},
+			"listen-ports": {check: func(value string) string {
+				return unless(len(listenPorts(value)) > 0, `write JSON such as [{"HTTP": 80}, {"HTTPS": 443}]`)
+			}},
+		})},
+
+	read:       readALB,
+	faults:     albFaults,
+	pathFaults: refusesWildcards("*?"),
+
+	ownAddress:      true,
+	groups:          true,
+	PathDetails:     route.Conditions | route.OtherHosts,
+	Apart:           "give one a conditions annotation",
+	ownCertificates: "takes certificates from AWS Certificate Manager, not from Secrets",
+	redirect:        albRedirect,
+	needsNodePort: func(annotations map[string]string, service kube.Marks) string {
+		nodes := service&albTargetsNodes != 0 || service&albTargetsPods == 0 && annotations[albTargetType] == "instance"
+		return unless(!nodes, `the target-type is "instance"; set it to "ip"`)
+	},
 }
 
-// readALB swaps each backend that stands for an action for the Services inside that.
 func readALB(r *route.Route) {
-	r.AddressGroup = r.Annotations[albPrefix+"group.name"]
-	isAction := func(backend route.Backend) bool { return backend.Port.Name == albActionPort }
-	if !slices.ContainsFunc(r.Backends, isAction) {
-		return
-	}
-	backends, seen := make([]route.Backend, 0, len(r.Backends)), map[string]bool{}
-	for _, backend := range r.Backends {
-		if !isAction(backend) {
-			backends = append(backends, backend)
-		} else if !seen[backend.Service] {
-			seen[backend.Service], backends = true, append(backends, forwarded(r, albPrefix+"actions."+backend.Service)...)
+	r.AddressGroup = r.Annotations[albGroup]
+	if text := r.Annotations[albListenPorts]; text != "" {
+		var names []string
+		for _, listener := range listenPorts(text) {
+			for _, port := range listener {
+				names = append(names, strconv.Itoa(port))
+			}
 		}
+		addListeners(r, byALB, names)
 	}
-	r.Backends = backends
+	readConditions(r)
+	readActions(r)
 }
 
-// forwarded returns the Services of a forward action. An absent annotation is
-// no error: Argo Rollouts adds it later.
-func forwarded(r *route.Route, key string) []route.Backend {
-	var action struct {
-		Forward struct {
-			Groups []struct {
-				Service string             `json:"serviceName,case:ignore"`
-				Port    intstr.IntOrString `json:"servicePort,case:ignore"`
-			} `json:"targetGroups,case:ignore"`
-		} `json:"forwardConfig,case:ignore"`
+// albMarks reads the target type of a Service, which counts over the Ingress's.
+func albMarks(annotations map[string]string) kube.Marks {
+	switch annotations[albTargetType] {
+	case "ip":
+		return albTargetsPods
+	case "instance":
+		return albTargetsNodes
+	default:
+		return 0
 	}
-	if kube.Decode([]byte(r.Annotations[key]), &action) != nil {
+}
+
+func listenPorts(text string) (listeners []map[string]int) {
+	if kube.Decode([]byte(text), &listeners) != nil {
 		return nil
 	}
-	_, managed := r.Annotations[rolloutsActions]
-	var backends []route.Backend
-	field := route.Annotation(key)
-	for _, group := range action.Forward.Groups {
-		if group.Service != "" {
-			backends = append(backends, route.Backend{
-				Namespace: r.Namespace, Service: group.Service, Port: kube.ParsePort(group.Port.String()),
-				Use: route.OfAnnotation, Managed: managed, Field: field,
-			})
+	return listeners
+}
+
+// albRedirect needs a listener of each kind. One Ingress's redirect would take the HTTP rules from all of its group.
+func albRedirect(_ Instance, on bool, annotations map[string]string) (map[string]string, string) {
+	const key = albPrefix + "ssl-redirect"
+	if !on || annotations[key]+annotations[albPrefix+"actions.ssl-redirect"] != "" {
+		return nil, ""
+	}
+	if annotations[albGroup] != "" {
+		return nil, "on AWS it would hold for the whole group; set " + key + " on one of its Ingresses"
+	}
+	text, listed := annotations[albListenPorts]
+	if !listed && annotations[albPrefix+"certificate-arn"] != "" {
+		return map[string]string{key: "443", albListenPorts: `[{"HTTP":80},{"HTTPS":443}]`}, ""
+	}
+	for _, listener := range listenPorts(text) {
+		if port := listener["HTTPS"]; port != 0 {
+			return map[string]string{key: strconv.Itoa(port)}, ""
 		}
 	}
-	return backends
+	return nil, "the load balancer has no HTTPS listener; set " + albPrefix + "certificate-arn, or an HTTPS port in " + albListenPorts
+}
+
+// refusesWildcards is for a controller that takes these characters only in an ImplementationSpecific path.
+func refusesWildcards(wildcards string) func(Instance, *route.Route) iter.Seq2[*route.Match, string] {
+	return func(c Instance, r *route.Route) iter.Seq2[*route.Match, string] {
+		return func(yield func(*route.Match, string) bool) {
+			for i := range r.Matches {
+				path := &r.Matches[i]
+				if (path.Type == networkingv1.PathTypePrefix || path.Type == networkingv1.PathTypeExact) && strings.ContainsAny(path.Path, wildcards) &&
+					!yield(path, fmt.Sprintf("%s refuses the wildcard in %s path %s; remove it, or set pathType: ImplementationSpecific", c.Name, path.Type, finding.Quote(path.Path))) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -3,114 +3,151 @@
 package controller
 
 import (
-	"cmp"
+	"iter"
+	"slices"
 	"strconv"
-	"strings"
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/route"
 )
 
+// Each controller's bit. Those with aliases come first, as a summary keeps eight bits of an alias's readers.
+const (
+	byNginx route.Readers = 1 << iota
+	byTraefikNginx
+	byHAProxyIngress
+	byALB
+	byKong
+	byAppGateway
+	byTraefik
+	bySkipper
+	byGCE
+	byF5
+	byHAProxyTech
+	byAppGatewayForContainers
+	byTailscale
+
+	byNginxFamily = byNginx | byTraefikNginx
+)
+
 // Controller is one ingress controller. The zero value of each field is what the Ingress API says.
 type Controller struct {
 	Type v1alpha1.ControllerType
-	// word is how its name shows in a class or a controller name.
-	word string
-	// notUnder is a prefix of controller names that have the word but are not this one.
-	notUnder string
+	// Name is what messages call it.
+	Name string
+	is   route.Readers
 
-	// read adds to a route what the controller's annotations say.
+	// names are its values of IngressClass.spec.controller.
+	names []string
+	// renamed, if set, recognises the names that users give it with a flag.
+	renamed func(name string) bool
+	// classes are the class names that it comes with, and word how it shows in others.
+	classes []string
+	word    string
+	dialect
+
+	// read adds to a route what the controller's annotations say, apart from aliases.
 	read func(*route.Route)
-	// redirectKey returns the annotation that turns the HTTPS redirect on or off.
-	redirectKey func(Instance) string
+	// faults finds the annotations that are wrong together, or for this route.
+	faults func(Instance, *route.Route) iter.Seq[Fault]
+	// pathFaults finds the paths that it refuses or cannot rewrite.
+	pathFaults func(Instance, *route.Route) iter.Seq2[*route.Match, string]
+
+	// ServesClassless is set where it also takes the Ingresses that name no class.
+	ServesClassless bool
+	// NeedsClassAnnotation is set where it ignores spec.ingressClassName.
+	NeedsClassAnnotation bool
+	// WholeHosts is set where it gives a host to one Ingress, whatever the paths.
+	WholeHosts bool
+	// ownAddress is set where each Ingress has a load balancer of its own, and groups where it can join another's.
+	ownAddress, groups bool
+	// PathDetails are those that set a path apart from an equal one.
+	PathDetails route.Detail
+	// Apart says how two Ingresses can share a host and a path, other than as a canary.
+	Apart string
+
+	// ownCertificates says where certificates come from, if not from the Secrets in spec.tls.
+	ownCertificates string
+	// TLSNeedsSecret is set where an entry without secretName stalls it.
+	TLSNeedsSecret bool
+	// TLSNeedsRule is set where a certificate serves only the hosts that rules name.
+	TLSNeedsRule bool
+	// TLSNamesDevice is set where the TLS host names a machine, and need not be in any rule.
+	TLSNamesDevice bool
+	// redirect returns what Instance.Redirect does.
+	redirect func(c Instance, on bool, annotations map[string]string) (set map[string]string, instead string)
+
+	// routesTargetPort is set where a backend may name the Service's targetPort.
+	routesTargetPort bool
+	// ListedPortsOnly is set where even an ExternalName Service must list the backend's port.
+	ListedPortsOnly bool
+	// needsNodePort, if set, says why the Service must have a node port, or returns "".
+	needsNodePort func(annotations map[string]string, service kube.Marks) string
+
 	// canaries is nil where annotations cannot make a canary.
 	canaries *canaries
 	// ReadsNginxCanaries is set where ingress-nginx's own canary annotations may have effect.
 	ReadsNginxCanaries bool
-	// OwnCertificates is set where spec.tls names no Secret that the controller reads.
-	OwnCertificates bool
-	// separate reports whether two routes of one class have a load balancer each.
-	separate func(a, b *route.Traits) bool
+	// MergesCanaries is set where a canary is merged into its primary's upstream, which needs
+	// paths in every rule and a backend of its own.
+	MergesCanaries bool
 }
 
 // other stands for any controller that is not in the table. Some read ingress-nginx's annotations.
-var other = &Controller{Type: v1alpha1.ControllerOther, ReadsNginxCanaries: true}
+var other = &Controller{
+	Type: v1alpha1.ControllerOther, Name: "the controller", is: route.AnyReader, ReadsNginxCanaries: true,
+	PathDetails: route.Conditions,
+	redirect:    noRedirect("Usher does not know this controller; set controller.type in the IngressPolicy, or its own annotation as a default"),
+}
 
-var table = []*Controller{nginx, skipper, traefik, alb, gce, other}
+var table = []*Controller{
+	nginx, traefikNginx, haproxyIngress, alb, kong, appGateway, traefik, skipper, gce, f5, haproxyTech, appGatewayForContainers, tailscale,
+}
 
 // Types returns the values of a policy's controller.type.
 func Types() []v1alpha1.ControllerType {
-	types := make([]v1alpha1.ControllerType, len(table))
-	for i, controller := range table {
-		types[i] = controller.Type
-	}
-	return types
-}
-
-// ReadAnnotations adds to a route what any controller's annotations say. A stored
-// route cannot be read for its own controller alone, since that can change under it.
-func ReadAnnotations(r *route.Route) {
-	r.Canary = HasShortCanary(r.Annotations)
+	types := make([]v1alpha1.ControllerType, 0, len(table)+1)
 	for _, controller := range table {
-		if controller.read != nil {
-			controller.read(r)
-		}
+		types = append(types, controller.Type)
 	}
-}
-
-// Instance is a controller as it is set up for one class.
-type Instance struct {
-	*Controller
-	// Prefix is that of ingress-nginx's annotations.
-	Prefix string
-}
-
-// Detect picks the controller from the policy, else from the IngressClass (which
-// may be nil), else from the class name. An IngressClass of an unknown
-// controller is believed over its name: other controllers are often installed
-// under the class "nginx".
-func Detect(configured v1alpha1.Controller, className string, class *kube.Class) Instance {
-	instance := Instance{other, cmp.Or(configured.AnnotationPrefix, NginxPrefix)}
-	switch {
-	case configured.Type != "":
-		for _, controller := range table {
-			if controller.Type == configured.Type {
-				instance.Controller = controller
-			}
-		}
-	case class == nil:
-		instance.Controller = named(className)
-	default:
-		instance.Controller = named(class.Controller)
-	}
-	return instance
-}
-
-func named(name string) *Controller {
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '-' || r == '.' || r == '/' }) {
-		for _, controller := range table {
-			if controller.word == word && (controller.notUnder == "" || !strings.HasPrefix(name, controller.notUnder)) {
-				return controller
-			}
-		}
-	}
-	return other
+	return append(types, other.Type)
 }
 
 // Known is false for a controller that is not in the table.
-func (c *Controller) Known() bool { return c != other }
+func (c *Controller) Known() bool { return c.is != route.AnyReader }
 
-// Redirect returns the annotation that turns the HTTPS redirect on or off. The
-// key is empty where a redirect takes more than an annotation.
-func (c Instance) Redirect(on bool) (key, value string) {
-	if c.redirectKey != nil {
-		key = c.redirectKey(c)
+// Among reports whether the controller is one of these, or may be.
+func (c *Controller) Among(readers route.Readers) bool { return c.is&readers != 0 }
+
+// ShareAddress reports whether a request can reach either of two routes of one class.
+func (c *Controller) ShareAddress(a, b *route.Traits) bool {
+	if c.ownAddress && (!c.groups || a.AddressGroup == "" || a.AddressGroup != b.AddressGroup) {
+		return false
 	}
-	return key, strconv.FormatBool(on)
+	own := func(listener route.Listener) bool { return listener.Of == c.is }
+	return !slices.ContainsFunc(a.Listeners, own) || !slices.ContainsFunc(b.Listeners, own) ||
+		slices.ContainsFunc(a.Listeners, func(listener route.Listener) bool { return own(listener) && slices.Contains(b.Listeners, listener) })
 }
 
-// ShareAddress reports whether two routes of one class sit behind one load balancer.
-func (c *Controller) ShareAddress(a, b *route.Traits) bool {
-	return c.separate == nil || !c.separate(a, b)
+// switches returns a redirect that is turned on and off with these annotations.
+func switches(keys ...string) func(Instance, bool, map[string]string) (map[string]string, string) {
+	return func(_ Instance, on bool, _ map[string]string) (map[string]string, string) {
+		set := make(map[string]string, len(keys))
+		for _, key := range keys {
+			set[key] = strconv.FormatBool(on)
+		}
+		return set, ""
+	}
+}
+
+// noRedirect is for a controller on which no annotation alone makes one. unless
+// are the annotations with which an Ingress sees to it in the controller's own way.
+func noRedirect(instead string, unless ...string) func(Instance, bool, map[string]string) (map[string]string, string) {
+	return func(_ Instance, on bool, annotations map[string]string) (map[string]string, string) {
+		if !on || slices.ContainsFunc(unless, func(key string) bool { return annotations[key] != "" }) {
+			return nil, ""
+		}
+		return nil, instead
+	}
 }

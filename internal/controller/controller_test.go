@@ -10,7 +10,7 @@ import (
 )
 
 func instance(of v1alpha1.ControllerType) Instance {
-	return Detect(v1alpha1.Controller{Type: of}, "", nil)
+	return Detect(v1alpha1.Controller{Type: of}, "", nil, nil)
 }
 
 func TestDetect(t *testing.T) {
@@ -21,10 +21,17 @@ func TestDetect(t *testing.T) {
 	}{
 		{"", "public", "k8s.io/ingress-nginx", "Nginx"},
 		{"", "nginx", "example.com/other", "Other"},
-		{"", "nginx", "nginx.org/ingress-controller", "Other"},
+		{"", "nginx", "nginx.org/ingress-controller", "F5Nginx"},
 		{"", "nginx-internal", "", "Nginx"},
 		{"", "gce-internal", "", "GCE"},
 		{"", "halberd", "", "Other"},
+		{"", "alb", "", "ALB"},
+		{"", "my-alb", "", "Other"},
+		{"", "azure-alb-external", "", "AppGatewayForContainers"},
+		{"", "alb", "ingress.k8s.alibabacloud/alb", "Other"},
+		{"", "internal", "k8s.io/internal-ingress-nginx", "Nginx"},
+		{"", "a", "haproxy.org/ingress-controller/haproxy", "HAProxyTech"},
+		{"", "a", "example.com/traefik", "Other"},
 		{"", "", "", "Other"},
 		{"Skipper", "nginx", "k8s.io/ingress-nginx", "Skipper"},
 	} {
@@ -32,14 +39,14 @@ func TestDetect(t *testing.T) {
 		if test.controller != "" {
 			class = &kube.Class{Controller: test.controller}
 		}
-		if got := Detect(v1alpha1.Controller{Type: test.configured}, test.class, class); got.Type != test.want {
+		if got := Detect(v1alpha1.Controller{Type: test.configured}, test.class, class, nil); got.Type != test.want {
 			t.Errorf("%+v: got %s", test, got.Type)
 		}
 	}
 }
 
 func TestTranslate(t *testing.T) {
-	nginx := Detect(v1alpha1.Controller{Type: "Nginx", AnnotationPrefix: "n"}, "", nil)
+	nginx := Detect(v1alpha1.Controller{Type: "Nginx", AnnotationPrefix: "n"}, "", nil, nil)
 	for _, test := range []struct {
 		by     Instance
 		canary Canary
@@ -68,7 +75,7 @@ func TestTranslate(t *testing.T) {
 }
 
 func TestNginxFaults(t *testing.T) {
-	nginx := Detect(v1alpha1.Controller{Type: "Nginx", AnnotationPrefix: "n"}, "", nil)
+	nginx := Detect(v1alpha1.Controller{Type: "Nginx", AnnotationPrefix: "n"}, "", nil, nil)
 	for want, annotations := range map[string]map[string]string{
 		"[]":                         {"n/canary": "True", "n/canary-weight": "500", "n/canary-weight-total": "1000"},
 		"[n/canary]":                 {"n/canary": "yes"},
@@ -94,6 +101,40 @@ func TestShareAddress(t *testing.T) {
 	}{{"Nginx", "", "", true}, {"Other", "a", "b", true}, {"GCE", "", "", false}, {"ALB", "", "", false}, {"ALB", "a", "b", false}, {"ALB", "a", "a", true}} {
 		if got := instance(test.of).ShareAddress(&route.Traits{AddressGroup: test.a}, &route.Traits{AddressGroup: test.b}); got != test.want {
 			t.Errorf("%+v: got %v", test, got)
+		}
+	}
+}
+
+func TestAnnotationsSettleAGuess(t *testing.T) {
+	for _, test := range []struct {
+		class string
+		hints map[string]string
+		want  v1alpha1.ControllerType
+	}{
+		{"nginx", map[string]string{"nginx.org/hsts": "true"}, "F5Nginx"},
+		{"nginx", map[string]string{"nginx.org/hsts": "true", NginxPrefix + "/ssl-redirect": "true"}, "Nginx"},
+		{"internal-alb", map[string]string{albGroup: "a"}, "ALB"},
+		{"haproxy", map[string]string{"haproxy.org/check": "true"}, "HAProxyTech"},
+		{"public", map[string]string{albGroup: "a"}, "Other"},
+	} {
+		if got := Detect(v1alpha1.Controller{}, test.class, nil, test.hints); got.Type != test.want {
+			t.Errorf("%+v: got %s", test, got.Type)
+		}
+	}
+}
+
+func TestASummaryCanHoldTheReadersOfEveryAlias(t *testing.T) {
+	for _, c := range table {
+		if claims := c.namesOf(func(k key) bool { return k.hosts != nil || k.claimsHosts }); len(claims) > 0 && route.Readers(route.Detail(c.is)) != c.is {
+			t.Errorf("%s has aliases, so its bit must be among the first eight", c.Type)
+		}
+	}
+}
+
+func TestCountGroups(t *testing.T) {
+	for pattern, want := range map[string]int{`/a`: 0, `/a(/|$)(.*)`: 2, `/(?:a)(?!b)(?<!c)`: 0, `/(?<n>a)(?P<m>b)`: 2, `/\(a[(]((b))`: 2} {
+		if got := countGroups(pattern); got != want {
+			t.Errorf("%s has %d groups, not %d", pattern, want, got)
 		}
 	}
 }

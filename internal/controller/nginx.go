@@ -1,55 +1,126 @@
 package controller
 
 import (
-	"slices"
+	"regexp"
+	"strconv"
 	"strings"
-	"unicode"
 
 	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/route"
 )
 
 // NginxPrefix is ingress-nginx's default annotation prefix.
 const NginxPrefix = "nginx.ingress.kubernetes.io"
 
-// nginx is ingress-nginx. F5's controller, under nginx.org, shares no annotation with it.
+const nginxWWW = "from-to-www-redirect"
+
+// nginx is ingress-nginx. Its controller name is a flag, which a second installation and
+// many distributions set. F5's controller, under nginx.org, shares no annotation with it.
 var nginx = &Controller{
-	Type: v1alpha1.ControllerNginx, word: "nginx", notUnder: "nginx.org/",
-	read: func(r *route.Route) {
-		r.Canary = r.Canary || isNginxCanary(r.Annotations, "")
-		r.Hosts = append(r.Hosts, Aliases(r.Annotations, route.Annotation)...)
-	},
-	redirectKey:        func(c Instance) string { return c.Nginx("ssl-redirect") },
-	canaries:           &canaries{translate: Instance.nginxCanary, disagreements: Instance.nginxDisagreements},
+	Type: v1alpha1.ControllerNginx, Name: "ingress-nginx", is: byNginx,
+	names: []string{"k8s.io/ingress-nginx"}, classes: []string{"nginx"}, word: "nginx",
+	renamed: func(name string) bool { return hasWord(name, "nginx") && !strings.HasPrefix(name, "nginx.org/") },
+	dialect: dialect{prefixes: []string{NginxPrefix}, keys: nginxKeys, complete: true},
+
+	read:       readNginx,
+	pathFaults: nginxPathFaults,
+
+	TLSNeedsRule:     true,
+	redirect:         nginxRedirect,
+	routesTargetPort: true,
+
+	canaries:           nginxCanaries,
 	ReadsNginxCanaries: true,
+	MergesCanaries:     true,
 }
+
+var nginxKeys = join(
+	key{}.with(`affinity-canary-behavior affinity-mode auth-cache-duration auth-cache-key auth-method auth-proxy-set-headers auth-realm
+		auth-request-redirect auth-response-headers auth-secret-type auth-signin auth-signin-redirect-param auth-tls-error-page
+		canary canary-by-cookie canary-by-header canary-by-header-pattern canary-by-header-value canary-weight canary-weight-total
+		connection-proxy-header cors-allow-headers cors-allow-methods cors-allow-origin cors-expose-headers custom-headers custom-http-errors
+		default-backend fastcgi-index fastcgi-params-configmap load-balance mirror-host mirror-target modsecurity-transaction-id
+		opentelemetry-operation-name proxy-cookie-domain proxy-cookie-path proxy-next-upstream proxy-redirect-from proxy-redirect-to
+		proxy-ssl-ciphers proxy-ssl-name proxy-ssl-protocols proxy-ssl-secret session-cookie-domain session-cookie-name session-cookie-path
+		session-cookie-samesite ssl-ciphers upstream-hash-by upstream-vhost x-forwarded-prefix`),
+	// Earlier releases read these, so they are no slips.
+	key{}.with(`enable-opentracing opentracing-trust-incoming-span session-cookie-hash global-rate-limit global-rate-limit-window
+		global-rate-limit-key global-rate-limit-ignored-cidrs mirror-uri`),
+	key{check: isBool}.with(`auth-always-set-cookie auth-keepalive-share-vars auth-tls-pass-certificate-to-upstream cors-allow-credentials
+		disable-proxy-intercept-errors enable-access-log enable-cors enable-global-auth enable-modsecurity enable-opentelemetry
+		enable-owasp-core-rules enable-rewrite-log force-ssl-redirect http2-push-preload opentelemetry-trust-incoming-span
+		preserve-trailing-slash relative-redirects service-upstream session-cookie-change-on-failure session-cookie-conditional-samesite-none
+		session-cookie-secure ssl-prefer-server-ciphers ssl-redirect upstream-hash-by-subset use-port-in-redirects use-regex`),
+	key{check: isNumber}.with(`auth-keepalive auth-keepalive-requests auth-tls-verify-depth limit-burst-multiplier limit-connections limit-rate
+		limit-rate-after limit-rpm limit-rps permanent-redirect-code proxy-buffers-number proxy-next-upstream-tries proxy-ssl-verify-depth
+		temporal-redirect-code upstream-hash-by-subset-size`),
+	key{check: isSeconds}.with(`auth-keepalive-timeout cors-max-age proxy-connect-timeout proxy-next-upstream-timeout proxy-read-timeout
+		proxy-send-timeout session-cookie-expires session-cookie-max-age`),
+	key{check: isSize}.with("client-body-buffer-size proxy-body-size proxy-buffer-size proxy-busy-buffers-size proxy-max-temp-file-size"),
+	key{check: oneOfAnyCase("on", "off")}.with("mirror-request-body proxy-buffering proxy-request-buffering proxy-ssl-server-name proxy-ssl-verify"),
+	key{check: isRanges}.with("limit-allowlist limit-whitelist"),
+	key{check: isRanges, effect: limitsSources}.with("allowlist-source-range denylist-source-range whitelist-source-range"),
+	key{effect: authenticates}.with("auth-secret auth-tls-match-cn auth-tls-secret"),
+	key{check: isURL, effect: changesRouting}.with("permanent-redirect temporal-redirect"),
+	key{freeForm: true}.with("auth-snippet configuration-snippet modsecurity-snippet server-snippet stream-snippet"),
+	map[string]key{
+		"affinity":               {check: oneOf("cookie")},
+		"app-root":               {check: isPath, effect: changesRouting},
+		"auth-tls-verify-client": {check: oneOf("on", "off", "optional", "optional_no_ca")},
+		"auth-type":              {check: oneOf("basic", "digest"), effect: authenticates},
+		"auth-url":               {check: isURL, effect: authenticates},
+		"backend-protocol":       {check: oneOfAnyCase("HTTP", "HTTPS", "AUTO_HTTP", "GRPC", "GRPCS", "FCGI")},
+		nginxWWW:                 {check: isBool, effect: changesRouting, hosts: otherWWWNames},
+		"proxy-http-version":     {check: oneOf("1.0", "1.1")},
+		"rewrite-target":         {effect: changesRouting},
+		"satisfy":                {check: oneOf("any", "all")},
+		"server-alias":           listsHosts,
+		"ssl-passthrough":        {check: isBool, effect: changesRouting},
+	})
 
 // Nginx returns the key of an ingress-nginx annotation.
 func (c Instance) Nginx(name string) string { return c.Prefix + "/" + name }
 
-// ServesOtherNames reports whether annotations make the controller answer for hosts that no part of the route lists.
-func (c Instance) ServesOtherNames(annotations map[string]string) bool {
-	return annotations[c.Nginx("from-to-www-redirect")] == "true"
+func nginxRedirect(c Instance, on bool, _ map[string]string) (map[string]string, string) {
+	return map[string]string{c.Nginx("ssl-redirect"): strconv.FormatBool(on)}, ""
 }
 
-// Aliases returns each host of server-alias once, under any prefix.
-func Aliases(annotations map[string]string, fieldOf func(key string) route.Field) []route.Host {
-	var keys []string
-	for key := range annotations {
-		if strings.HasSuffix(key, "/server-alias") {
-			keys = append(keys, key)
+// otherWWWNames returns each rule's host with or without "www.", unless a rule has that too.
+func otherWWWNames(value string, hosts []route.Host) (names []string) {
+	if !kube.IsTrue(value) {
+		return nil
+	}
+	ruled := make(map[string]bool, len(hosts))
+	for i := range hosts {
+		ruled[hosts[i].Name] = ruled[hosts[i].Name] || hosts[i].Claim == route.Rule
+	}
+	for i := range hosts {
+		name, hadWWW := strings.CutPrefix(hosts[i].Name, "www.")
+		if !hadWWW {
+			name = "www." + name
+		}
+		if hosts[i].Claim == route.Rule && !ruled[name] && kube.IsHost(name) {
+			names = append(names, name)
 		}
 	}
-	slices.Sort(keys)
-	var aliases []route.Host
-	seen := map[string]bool{}
-	for _, key := range keys {
-		field := fieldOf(key)
-		for name := range strings.FieldsFuncSeq(annotations[key], func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
-			if name = strings.ToLower(name); !seen[name] {
-				seen[name], aliases = true, append(aliases, route.Host{Name: name, Claim: route.Alias, Field: field})
-			}
-		}
+	return names
+}
+
+// answersItself matches a snippet that ends every request, as one with no block does.
+var answersItself = regexp.MustCompile(`^([^{]*[;\n])?\s*(return\s+\S|rewrite\s+\^(/?\(?\.\*\)?\$?)?\s[^;{]*\s(permanent|redirect)\s*;)`)
+
+func readNginx(r *route.Route) {
+	isRedirect := func(value string) bool { return value != "" && isURL(value) == "" }
+	answers := func(snippet string) bool { return snippet != "" && answersItself.MatchString(snippet) }
+	if a := r.Annotations; isRedirect(a[NginxPrefix+"/permanent-redirect"]) || isRedirect(a[NginxPrefix+"/temporal-redirect"]) ||
+		answers(a[NginxPrefix+"/server-snippet"]) || answers(a[NginxPrefix+"/configuration-snippet"]) {
+		markUnused(r, byNginx)
 	}
-	return aliases
+	const errorPages = NginxPrefix + "/default-backend"
+	if name := r.Annotations[errorPages]; name != "" {
+		r.Backends = append(r.Backends, route.Backend{
+			Namespace: r.Namespace, Service: name, Use: route.OfErrors, Audience: route.Audience{Only: byNginxFamily}, Field: route.Annotation(errorPages),
+		})
+	}
 }

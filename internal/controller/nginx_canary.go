@@ -36,6 +36,8 @@ func NginxAccepts(text string) bool { return nginxText.MatchString(text) }
 // pattern. It runs as PCRE, so compiling it with Go's regexp would be too strict.
 func NginxAcceptsPattern(text string) bool { return nginxPattern.MatchString(text) }
 
+var nginxCanaries = &canaries{translate: Instance.nginxCanary, disagreements: Instance.nginxDisagreements}
+
 func (c Instance) nginxCanary(canary Canary) ([]Annotation, []Fault) {
 	var faults []Fault
 	native := []Annotation{{Key: c.Nginx(nginxCanary), Value: "true", boolean: true}}

@@ -6,16 +6,37 @@ import (
 	"strings"
 
 	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/route"
 )
 
 const skipperPredicate = "zalando.org/skipper-predicate"
 
+// skipper reads no IngressClass, so it has no controller name of its own.
 var skipper = &Controller{
-	Type: v1alpha1.ControllerSkipper, word: "skipper",
-	read:        func(r *route.Route) { r.Conditional = r.Annotations[skipperPredicate] != "" },
-	redirectKey: func(Instance) string { return "zalando.org/skipper-ingress-redirect" },
-	canaries:    &canaries{translate: skipperCanary},
+	Type: v1alpha1.ControllerSkipper, Name: "Skipper", is: bySkipper,
+	classes: []string{"skipper"}, word: "skipper",
+	renamed: func(name string) bool { return hasWord(name, "skipper") },
+	dialect: dialect{prefixes: []string{"zalando.org"}, keys: map[string]key{
+		"skipper-filter":    {effect: plugsIn},
+		"skipper-predicate": {effect: changesRouting},
+		"skipper-routes":    {effect: changesRouting, freeForm: true},
+		"backend-weights": {check: func(value string) string {
+			return unless(kube.Decode([]byte(value), &map[string]float64{}) == nil, `write JSON such as {"web": 80, "web-next": 20}`)
+		}},
+	}},
+
+	read: func(r *route.Route) {
+		if r.Annotations[skipperPredicate] != "" {
+			r.Conditional |= bySkipper
+		}
+	},
+
+	ServesClassless: true,
+	Apart:           "give one a skipper-predicate",
+	ListedPortsOnly: true,
+	redirect:        switches("zalando.org/skipper-ingress-redirect"),
+	canaries:        &canaries{translate: skipperCanary},
 }
 
 // skipperCanary writes one predicate. Predicates can only be joined with "and",

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/mutate"
@@ -66,7 +67,7 @@ type Engine struct {
 func New(operators operator.Set) *Engine {
 	e := &Engine{operators: operators}
 	e.table.Store(&table{changed: make(chan struct{})})
-	services, ingresses, policies := kube.ServiceType(operators.CompareService), ingressType(operators), policy.Type()
+	services, ingresses, policies := kube.ServiceType(operators.CompareService, controller.MarksOf), ingressType(operators), policy.Type()
 	e.Add(ingresses, ingressHandler{operators})
 	e.Add(services, serviceHandler{documentHandler{services}})
 	for _, supporting := range kube.SupportingTypes() {

@@ -44,7 +44,13 @@ func (h ingressHandler) mutate(req *Request, view lookup.Lookup) (mutate.Result,
 func (h ingressHandler) subjects(req *Request, view lookup.Lookup) (now, old *subject, err error) {
 	written, stored := objects[*kube.Ingress](req)
 	if written == nil {
-		return nil, nil, nil
+		return &subject{
+			class: func(policy.Scope) string { return stored.Class() },
+			check: func(env validate.Env) error {
+				validate.IngressDeletion(env, stored)
+				return nil
+			},
+		}, nil, nil
 	}
 	writer := h.operators.WriterOf(&written.ObjectMeta, view)
 	now = &subject{

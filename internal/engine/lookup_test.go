@@ -182,8 +182,8 @@ func (c counting) List(kind kube.Kind, namespace string) ([]kube.Item, error) {
 }
 
 func TestACanaryIsNeverStoredUntranslated(t *testing.T) {
-	const canary = `{ingress: next, class: public, routes: [a.test], annotations: {ingress-usher.io/canary-of: web, ingress-usher.io/canary-weight: "%s"}}`
-	const primary = `{ingress: web, class: public, routes: [a.test]}`
+	const canary = `{ingress: next, class: public, routes: [a.test/ next], annotations: {ingress-usher.io/canary-of: web, ingress-usher.io/canary-weight: "%s"}}`
+	const primary = `{ingress: web, class: public, routes: [a.test/ web]}`
 	sound := object(strings.Replace(canary, "%s", "20", 1))
 	if _, err := fixture.Admit(failing{memory(primary), kube.IngressClasses}, sound, nil); !errors.Is(err, errTimeout) {
 		t.Errorf("without its IngressClass: got %v, want no decision", err)

@@ -19,7 +19,7 @@ type Port struct {
 	Target   intstr.IntOrString `json:"targetPort"`
 }
 
-// BackendPort is a port as an Ingress names it.
+// BackendPort is a port as an Ingress names it. The zero value stands for any.
 type BackendPort = networkingv1.ServiceBackendPort
 
 // IsTCP reports whether the port can carry HTTP.
@@ -31,7 +31,7 @@ func HasPort(ports []Port, port BackendPort) bool {
 		if port.Name != "" {
 			return p.IsTCP() && p.Name == port.Name
 		}
-		return p.IsTCP() && p.Number == port.Number
+		return p.IsTCP() && (p.Number == port.Number || port.Number == 0)
 	})
 }
 
@@ -84,7 +84,7 @@ func (s *PortSet) FindTarget(port BackendPort) (Port, bool) {
 // Serves reports whether a backend port reaches the Service.
 func (s *PortSet) Serves(port BackendPort) bool {
 	found, listed := s.Find(port)
-	return listed && found.IsTCP() || port.Name == "" && s.AnyNumber || port.Name != "" && s.AnyName
+	return listed && found.IsTCP() || port.Name == "" && s.AnyNumber || port.Name != "" && s.AnyName || port == BackendPort{} && len(s.TCP) > 0
 }
 
 // String renders "80 (http)", or "80" for an unnamed port.

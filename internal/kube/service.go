@@ -10,16 +10,26 @@ type Service struct {
 	Type   corev1.ServiceType
 	Ports  []Port
 	Owners Owners
+	Marks  Marks
 	// Annotations are kept only where an operator needs them. Those of all Services would be most of the cache.
 	Annotations map[string]string
 }
 
+// Marks are bits for what a Service's annotations tell ingress controllers.
+type Marks uint8
+
 // ServiceType returns the type of Services. keepsAnnotations is asked with each one's name.
-func ServiceType(keepsAnnotations func(name string) bool) *Type {
-	return &Type{Kind: Services, Version: "v1", Plural: "services", Read: func(object []byte) (Item, error) { return readService(object, keepsAnnotations) }}
+func ServiceType(keepsAnnotations func(name string) bool, marksOf func(annotations map[string]string) Marks) *Type {
+	return &Type{Kind: Services, Version: "v1", Plural: "services", Read: func(object []byte) (Item, error) {
+		service, err := readService(object)
+		if service.Marks = marksOf(service.Annotations); !keepsAnnotations(service.Name) {
+			service.Annotations = nil
+		}
+		return service, err
+	}}
 }
 
-func readService(object []byte, keepsAnnotations func(name string) bool) (Item, error) {
+func readService(object []byte) (*Service, error) {
 	var parsed struct {
 		Metadata struct {
 			Meta
@@ -46,10 +56,8 @@ func readService(object []byte, keepsAnnotations func(name string) bool) (Item, 
 			port.Protocol = corev1.ProtocolTCP
 		}
 	}
-	if keepsAnnotations(service.Name) {
-		service.Annotations = parsed.Metadata.Annotations
-		delete(service.Annotations, corev1.LastAppliedConfigAnnotation)
-	}
+	service.Annotations = parsed.Metadata.Annotations
+	delete(service.Annotations, corev1.LastAppliedConfigAnnotation)
 	return service, err
 }
 

@@ -17,7 +17,11 @@ func (m *mutation) injectDefaults(annotations, labels injectedValues) {
 	if m.old != nil {
 		old = m.old.ObjectMeta
 	}
-	for key, value := range m.defaults("annotation", annotations, m.settings.Annotations, old.Annotations) {
+	values := m.defaults("annotation", annotations, m.settings.Annotations, old.Annotations)
+	if m.syncs() && m.classChanged() {
+		values = m.moveDefaults(values, annotations)
+	}
+	for key, value := range values {
 		if !noIssuer || !isIssuerAnnotation(key) {
 			m.add(&m.nextRecord.Annotations, key, value)
 		}

@@ -70,7 +70,7 @@ func Ingress(ingress, old *kube.Ingress, fieldManager string, operators operator
 	if len(ingress.Spec.Rules) == 0 && ingress.Spec.DefaultBackend == nil || ingress.Name == "" && ingress.GenerateName == "" {
 		return Result{Object: ingress} // the API server is about to refuse it
 	}
-	start := mutation{view: view, operators: operators, incoming: ingress, old: old, fieldManager: fieldManager}
+	start := mutation{controller: controller.Unknown(), view: view, operators: operators, incoming: ingress, old: old, fieldManager: fieldManager}
 	m := start.run()
 	limit := m.passedLimit()
 	if limit != "" && m.settings != nil && m.syncs() {
@@ -139,10 +139,12 @@ func (m *mutation) resolveSettings() {
 	m.controller, _ = m.settings.ControllerOf(m.view, m.ingress)
 }
 
-// syncs reports whether an existing Ingress follows today's policy.
+// syncs reports whether an existing Ingress follows today's policy, as one that changes its class does.
 func (m *mutation) syncs() bool {
-	return m.old != nil && m.scopeKnown && !m.frozen && m.settings.OnUpdate == v1alpha1.OnUpdateSync
+	return m.old != nil && m.scopeKnown && !m.frozen && (m.settings.OnUpdate == v1alpha1.OnUpdateSync || m.classChanged())
 }
+
+func (m *mutation) classChanged() bool { return m.old == nil || m.old.Class() != m.ingress.Class() }
 
 // failed reports whether a lookup gave no answer, and warns unless files just cannot tell.
 func (m *mutation) failed(what string, err error) bool {

@@ -59,7 +59,7 @@ func (m *mutation) sharedTLS(today bool) []networkingv1.IngressTLS {
 		secret = earlier[0].SecretName
 	}
 	if today {
-		if secret = ""; m.settings.TLS != nil && !m.controller.OwnCertificates {
+		if secret = ""; m.settings.TLS != nil && m.controller.RefusesTLS(m.ingress.Annotations) == "" {
 			secret = m.settings.TLS.SecretName
 		}
 	}
@@ -72,10 +72,12 @@ func (m *mutation) sharedTLS(today bool) []networkingv1.IngressTLS {
 // followHosts keeps the TLS that an Ingress got before a controller adopted it on
 // its hosts. It adds nothing, so a controller that removes the block has its way.
 func (m *mutation) followHosts() {
-	hosts := ruleHosts(m.ingress)
 	if !m.requestRecord.injectedTLS(tlsSum(m.ingress.Spec.TLS)) || len(m.ingress.Spec.TLS) == 0 {
 		return
 	}
+	m.resolveScope()
+	m.resolveSettings()
+	hosts := m.certificateHosts()
 	m.nextRecord = *m.requestRecord
 	choice := *m.requestRecord.TLS
 	switch current := m.ingress.Spec.TLS[0].SecretName; {

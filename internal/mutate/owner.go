@@ -112,7 +112,7 @@ func (m *mutation) inferOwner() *ownerRecord {
 // surveyBackends reports whether some backend is a Service that no operator made,
 // which spares an ordinary Ingress the live search, and whether some does not exist yet.
 func (m *mutation) surveyBackends() (ordinary, awaited bool) {
-	for _, backend := range ingress.Read(m.ingress).Backends {
+	for _, backend := range ingress.Read(m.ingress).Targets() {
 		service, _ := lookup.Get[*kube.Service](m.view, kube.Services, m.ingress.Namespace, backend.Service)
 		if service != nil && len(service.Owners) == 0 {
 			return true, false
@@ -126,14 +126,15 @@ func (m *mutation) surveyBackends() (ordinary, awaited bool) {
 // Ingress and declares all its backends.
 func (m *mutation) declaringResources(view lookup.Lookup) ([]string, error) {
 	r, fallback := ingress.Read(m.ingress), m.ingress.Spec.DefaultBackend
-	if len(r.Backends) == 0 || len(r.ResourceBackends) > 0 || fallback != nil && fallback.Resource != nil {
+	backends := r.Targets()
+	if len(backends) == 0 || len(r.ResourceBackends) > 0 || fallback != nil && fallback.Resource != nil {
 		return nil, nil
 	}
 	adopting := slices.DeleteFunc(slices.Clone(m.operators), func(o *operator.Operator) bool { return !o.Adopts })
 	resources, err := adopting.Resources(view, m.ingress.Namespace)
 	var names []string
 	for _, resource := range resources {
-		if resource.DeclaresAll(r.Backends) {
+		if resource.DeclaresAll(backends) {
 			names = append(names, resource.Kind.Name+"/"+resource.Name)
 		}
 	}

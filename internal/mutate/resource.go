@@ -181,9 +181,7 @@ func wantedFor(cr *operator.CR, scope policy.Scope, create bool, view lookup.Loo
 	if tls := settings.TLS; tls != nil && tls.SecretName != "" && tls.Redirect != nil {
 		// On an error the class name stands in for the IngressClass.
 		instance, _ := settings.ControllerFor(view, class, true)
-		if key, value := instance.Redirect(*tls.Redirect); key != "" {
-			wanted.Redirect = map[string]string{key: value}
-		}
+		wanted.Redirect, _ = instance.Redirect(*tls.Redirect, nil)
 	}
 	return wanted
 }

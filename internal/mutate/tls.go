@@ -9,18 +9,10 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/controller"
-	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/route/ingress"
-)
-
-// Not plain "-tls": people pick that by hand, and cert-manager would overwrite their Secret.
-const (
-	secretSuffix         = "-usher-tls"
-	wildcardSecretSuffix = "-usher-wildcard-tls"
 )
 
 // takeBackTLS removes the injected spec.tls and returns the annotations that went with it.
@@ -41,18 +33,53 @@ func (m *mutation) takeBackTLS() injectedValues {
 func (r *record) injectedTLS(sum string) bool { return r != nil && r.TLS != nil && r.TLS.Sum == sum }
 
 func (m *mutation) injectTLS(injected injectedValues) {
-	choice := m.chooseTLS()
+	choice, today := m.chooseTLS()
 	if m.nextRecord.TLS = choice; choice == nil {
 		return
 	}
-	if len(m.ingress.Spec.TLS) > 0 {
+	hosts := m.certificateHosts()
+	switch {
+	case len(m.ingress.Spec.TLS) > 0:
 		m.handOverTLS(injected)
-		return
+	case len(hosts) == 0 || m.optsOutOfTLS():
+	default:
+		if why := m.whyNoTLS(today); why == "" {
+			m.addTLS(choice, hosts)
+		} else if m.firstChoice() || m.hadTLS() {
+			m.warnings = append(m.warnings, "the IngressPolicy's TLS is left out, as "+why)
+		}
+		m.addRedirect(injected)
 	}
-	hosts := ruleHosts(m.ingress)
-	if len(hosts) == 0 || m.optsOutOfTLS() {
-		return
+	if m.controller.OwnCertificates() && choice.Sum == "" && len(choice.Annotations) == 0 && !m.activeRecord.choseTLS(m.syncs()) {
+		m.nextRecord.TLS = nil // nothing can bring it in later
 	}
+}
+
+// choseTLS reports whether an earlier choice still stands.
+func (r *record) choseTLS(syncing bool) bool { return r.TLS != nil && !syncing }
+
+// whyNoTLS lets only the Ingress's own annotations take away the TLS that it has. What
+// Usher knows of the controller may have changed, which an unrelated write must not bring in.
+func (m *mutation) whyNoTLS(today bool) string {
+	if m.hadTLS() && (!m.controller.Known() || m.controller.OwnCertificates() && !today) {
+		return ""
+	}
+	return m.controller.RefusesTLS(m.ingress.Annotations)
+}
+
+// hadTLS reports whether the stored Ingress has a block of Usher's.
+func (m *mutation) hadTLS() bool {
+	return m.old != nil && len(m.old.Spec.TLS) > 0 && m.storedRecord.injectedTLS(tlsSum(m.old.Spec.TLS))
+}
+
+// firstChoice reports whether this is the write on which to say what the policy's TLS cannot do.
+func (m *mutation) firstChoice() bool { return m.classChanged() || m.newlyAsked() }
+
+func (m *mutation) newlyAsked() bool {
+	return m.ingress.Annotations[v1alpha1.AnnotationTLS] == "true" && (m.old == nil || m.old.Annotations[v1alpha1.AnnotationTLS] != "true")
+}
+
+func (m *mutation) addTLS(choice *tlsRecord, hosts []string) {
 	// With the user's own issuer, a shared Secret would be overwritten.
 	ownIssuer := ingress.NamesIssuer(m.ingress.Annotations)
 	if choice.SecretName != "" && !ownIssuer {
@@ -67,17 +94,16 @@ func (m *mutation) injectTLS(injected injectedValues) {
 	if choice.IssuerRef != nil && !ownIssuer {
 		m.addIssuer(choice.IssuerRef)
 	}
-	m.addRedirect(injected)
 }
 
 // chooseTLS returns the TLS that was chosen before, or today's where that is due.
-func (m *mutation) chooseTLS() *tlsRecord {
+func (m *mutation) chooseTLS() (choice *tlsRecord, isTodays bool) {
 	injected := m.activeRecord.TLS
 	if injected == nil && m.exportRecord != nil {
 		injected = m.exportRecord.TLS
 	}
 	asked := m.ingress.Annotations[v1alpha1.AnnotationTLS] == "true"
-	choice := &tlsRecord{}
+	choice = &tlsRecord{}
 	if injected != nil {
 		choice.TLS, choice.Base = injected.TLS, injected.Base
 	}
@@ -87,17 +113,20 @@ func (m *mutation) chooseTLS() *tlsRecord {
 		if today == nil && asked && len(m.ingress.Spec.TLS) == 0 {
 			m.warnings = append(m.warnings, v1alpha1.AnnotationTLS+` is "true", but no IngressPolicy sets tls for this Ingress; write spec.tls yourself`)
 		}
-		if today == nil || m.controller.OwnCertificates {
-			return nil
+		if today == nil && m.hadTLS() && m.classChanged() && len(m.ingress.Spec.TLS) == 0 {
+			m.warnings = append(m.warnings, "the injected TLS is gone, as no IngressPolicy sets tls for the new class; write spec.tls yourself to keep HTTPS")
+		}
+		if today == nil {
+			return nil, true
 		}
 		choice.TLS = *today
-	case injected == nil || m.classChanged() && m.controller.OwnCertificates:
-		return nil
+		return choice, true
+	case injected == nil:
+		return nil, false
+	default:
+		return choice, m.classChanged()
 	}
-	return choice
 }
-
-func (m *mutation) classChanged() bool { return m.old == nil || m.old.Class() != m.ingress.Class() }
 
 // optsOutOfTLS covers canaries, which use their primary's certificate, and ACME
 // solvers, which would order a certificate in order to get a certificate.
@@ -146,7 +175,7 @@ func (m *mutation) addIssuer(issuer *cmmeta.IssuerReference) {
 
 func (m *mutation) addRedirect(injected injectedValues) {
 	choice := m.nextRecord.TLS
-	if earlier := m.activeRecord.TLS; earlier != nil && earlier.Sum != "" && !m.syncs() && !m.classChanged() {
+	if earlier := m.activeRecord.TLS; earlier != nil && earlier.Sum != "" && choice.Sum != "" && !m.syncs() && !m.classChanged() {
 		// The dialect may have changed with the policy, which an unrelated write must not bring in.
 		kept := false
 		for key, annotation := range injected {
@@ -159,56 +188,17 @@ func (m *mutation) addRedirect(injected injectedValues) {
 			return
 		}
 	}
-	if choice.Redirect != nil {
-		if key, value := m.controller.Redirect(*choice.Redirect); key != "" {
-			m.add(&choice.Annotations, key, value)
-		}
+	if choice.Redirect == nil {
+		return
 	}
-}
-
-// issuedTLS gives wildcard hosts a certificate of their own: HTTP-01 cannot
-// issue them, and that must not hold up the other hosts.
-func issuedTLS(base string, hosts []string) []networkingv1.IngressTLS {
-	var plain, wildcard []string
-	for _, host := range hosts {
-		if strings.HasPrefix(host, "*.") {
-			wildcard = append(wildcard, host)
-		} else {
-			plain = append(plain, host)
-		}
+	set, instead := m.controller.Redirect(*choice.Redirect, m.ingress.Annotations)
+	for key, value := range set {
+		m.add(&choice.Annotations, key, value)
 	}
-	var entries []networkingv1.IngressTLS
-	if len(plain) > 0 {
-		entries = append(entries, networkingv1.IngressTLS{Hosts: plain, SecretName: fit(base, secretSuffix)})
+	// Files may not tell which controller it is.
+	if instead != "" && m.firstChoice() && (m.controller.Known() || !m.view.Partial()) {
+		m.warnings = append(m.warnings, "the IngressPolicy's tls.redirect has no effect here: "+instead)
 	}
-	if len(wildcard) > 0 {
-		entries = append(entries, networkingv1.IngressTLS{Hosts: wildcard, SecretName: fit(base, wildcardSecretSuffix)})
-	}
-	return entries
-}
-
-// fit joins base and suffix into a valid name. A base that is too long is cut,
-// and its checksum keeps it apart from others with the same start.
-func fit(base, suffix string) string {
-	room := validation.DNS1123SubdomainMaxLength - len(suffix)
-	if len(base) > room {
-		sum := "-" + checksum(base)
-		base = strings.TrimRight(base[:room-len(sum)], ".-") + sum
-	}
-	return base + suffix
-}
-
-// ruleHosts returns each host once, in the order of the rules.
-func ruleHosts(ingress *kube.Ingress) []string {
-	hosts := make([]string, 0, len(ingress.Spec.Rules))
-	seen := make(map[string]bool, len(ingress.Spec.Rules))
-	for _, rule := range ingress.Spec.Rules {
-		if rule.Host != "" && !seen[rule.Host] {
-			seen[rule.Host] = true
-			hosts = append(hosts, rule.Host)
-		}
-	}
-	return hosts
 }
 
 func tlsSum(entries []networkingv1.IngressTLS) string {

@@ -54,7 +54,7 @@ func appConfig() *Operator {
 			appConfigSpecInvalid, appConfigServiceInvalid, appConfigServiceDuplicate, appConfigIngressInvalid, appConfigIngressCollision,
 		},
 		Adopts: true,
-		Check: func(cr *CR, _ *CR, view lookup.Lookup) ([]finding.Finding, error) {
+		Check: func(cr *CR, _ *CR, view View) ([]finding.Finding, error) {
 			// An Ingress that the cache has not seen yet would be lost too.
 			r, err := lookup.Find[*route.Summary](view, kube.Ingresses, cr.Namespace, cr.Name)
 			if r == nil {
@@ -62,7 +62,7 @@ func appConfig() *Operator {
 			}
 			return appConfigCollision(cr, &r.Header, r.Owners), err
 		},
-		CheckIngress: func(r *route.Route, _ bool, view lookup.Lookup) ([]finding.Finding, error) {
+		CheckIngress: func(r *route.Route, _ bool, view View) ([]finding.Finding, error) {
 			cr, err := lookup.Get[*CR](view, AppConfigs, r.Namespace, r.Name)
 			return appConfigCollision(cr, new(r.Header()), r.OwnerReferences), err
 		},

@@ -66,6 +66,11 @@ var (
 		Summary: "An Ingress uses a port of an existing Service that a Canary takes over, and Flagger will replace that Service's ports with the Canary's. Checked on both objects.",
 		Remedy:  "Use the Canary's spec.service.port in the Ingress, or give the Canary the Service's port.",
 	}
+	flaggerProviderMismatch = &finding.Rule{
+		ID: "flagger-provider-mismatch", Default: v1alpha1.ActionWarn,
+		Summary: "A Canary's provider is nginx or skipper, but another controller serves its Ingress. Checked on both objects.",
+		Remedy:  "Use Flagger's provider for that controller, or another class.",
+	}
 	flaggerDuplicate = &finding.Rule{
 		ID: "flagger-duplicate", Default: v1alpha1.ActionWarn,
 		Summary: "Two Canaries share a target or an Ingress.",
@@ -79,7 +84,7 @@ func flagger() *Operator {
 		Types: kube.Types{customType(Canaries, "v1beta1", "canaries", reader(flaggerSpecInvalid, readCanary))},
 		Rules: []*finding.Rule{
 			flaggerSpecInvalid, flaggerServiceInvalid, flaggerIngressRefMissing, flaggerApexUnrouted,
-			flaggerRuleWithoutHTTP, flaggerRolloutStuck, flaggerMatchDropped, flaggerOwnsSource, flaggerReplacesPorts, flaggerDuplicate,
+			flaggerRuleWithoutHTTP, flaggerRolloutStuck, flaggerMatchDropped, flaggerOwnsSource, flaggerReplacesPorts, flaggerProviderMismatch, flaggerDuplicate,
 		},
 		Writes:       writtenByFlagger,
 		MayCreate:    flaggerMayCreate,
@@ -270,7 +275,7 @@ func checkMatches(cr *CR, spec *canarySpec, analysis *canaryAnalysis, field stri
 	}
 }
 
-func checkCanary(cr *CR, old *CR, view lookup.Lookup) ([]finding.Finding, error) {
+func checkCanary(cr *CR, old *CR, view View) ([]finding.Finding, error) {
 	spec := canaryOf(cr)
 	others, err := lookup.List[*CR](view, Canaries, cr.Namespace)
 	if err != nil {
@@ -300,7 +305,7 @@ func checkCanary(cr *CR, old *CR, view lookup.Lookup) ([]finding.Finding, error)
 		findings = append(findings, flaggerOwnsSource.At("spec.ingressRef.name",
 			"this Canary owns Ingress %s, which would be deleted with it; remove the owner from the Ingress", finding.Quote(source.Name)))
 	}
-	for _, problem := range sourceProblems(cr, source, "") {
+	for _, problem := range sourceProblems(cr, source, "", view) {
 		problem.Field = "spec.ingressRef.name"
 		// One of the two objects has to change first when the Service is renamed.
 		renaming := problem.Rule == flaggerApexUnrouted && old != nil && canaryOf(old).apex() != spec.apex()
@@ -309,7 +314,7 @@ func checkCanary(cr *CR, old *CR, view lookup.Lookup) ([]finding.Finding, error)
 	return findings, nil
 }
 
-func checkCanarySource(r *route.Route, switching bool, view lookup.Lookup) ([]finding.Finding, error) {
+func checkCanarySource(r *route.Route, switching bool, view View) ([]finding.Finding, error) {
 	canaries, err := lookup.List[*CR](view, Canaries, r.Namespace)
 	var findings []finding.Finding
 	var summary *route.Summary
@@ -327,7 +332,7 @@ func checkCanarySource(r *route.Route, switching bool, view lookup.Lookup) ([]fi
 		if summary.BareRule {
 			bareRule = r.BareRules[0].String()
 		}
-		for _, problem := range sourceProblems(canary, summary, bareRule) {
+		for _, problem := range sourceProblems(canary, summary, bareRule, view) {
 			// A backend that is yet to come may be the new apex of a Canary that is applied last.
 			findings = append(findings, problem.UncertainIf(switching && problem.Rule == flaggerApexUnrouted))
 		}
@@ -336,9 +341,14 @@ func checkCanarySource(r *route.Route, switching bool, view lookup.Lookup) ([]fi
 }
 
 // sourceProblems reports a rule without http at the field bareRule.
-func sourceProblems(canary *CR, source *route.Summary, bareRule string) []finding.Finding {
+func sourceProblems(canary *CR, source *route.Summary, bareRule string, view View) []finding.Finding {
 	spec := canaryOf(canary)
 	var findings []finding.Finding
+	if serving := view.ControllerOf(source.Class()); serving.Known() && (spec.Provider == "nginx" && !serving.ReadsNginxCanaries || spec.Provider == "skipper" && serving.Type != v1alpha1.ControllerSkipper) {
+		findings = append(findings, flaggerProviderMismatch.At("spec.ingressClassName",
+			"%s serves Ingress %s and ignores the annotations of provider %s, so the copy for Canary %s would collide with it; use Flagger's provider for that controller",
+			serving.Name, finding.Quote(source.Name), spec.Provider, finding.Quote(canary.Name)))
+	}
 	if source.BareRule {
 		findings = append(findings, flaggerRuleWithoutHTTP.At(bareRule,
 			"Ingress %s has a rule without http, on which Flagger crashes when it copies the Ingress for Canary %s; give the rule a path, or move it to another Ingress",

@@ -5,6 +5,7 @@ package operator
 
 import (
 	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup"
@@ -33,14 +34,21 @@ type Operator struct {
 	// Resolve returns a resource as the installed version of the operator reads it.
 	Resolve func(cr *CR, view lookup.Lookup) *CR
 	// Check finds the problems between a resource and other objects. old is nil on CREATE.
-	Check func(cr, old *CR, view lookup.Lookup) ([]finding.Finding, error)
+	Check func(cr, old *CR, view View) ([]finding.Finding, error)
 	// CheckIngress finds the problems that an Ingress causes for the operator.
 	// switching is set for an update that points at a Service which is yet to come.
-	CheckIngress func(r *route.Route, switching bool, view lookup.Lookup) ([]finding.Finding, error)
+	CheckIngress func(r *route.Route, switching bool, view View) ([]finding.Finding, error)
 	// UnsafeOwner says why a resource must not own an Ingress, or returns "".
 	UnsafeOwner func(cr *CR, ingress string) string
 	// Defaulter puts the policy's defaults into the resource.
 	Defaulter *Defaulter
+}
+
+// View is what an operator's checks can look up.
+type View struct {
+	lookup.Lookup
+	// ControllerOf returns the ingress controller of a class.
+	ControllerOf func(class string) controller.Instance
 }
 
 // Writer is the operator behind an Ingress, with the changes that it tolerates.

@@ -192,7 +192,7 @@ func (e *spinnakerEndpoint) check(cr *CR) {
 	cr.checkPort(spinnakerSpecInvalid, e.portField, e.service, e.PublicPort)
 }
 
-func checkSpinnaker(cr *CR, _ *CR, view lookup.Lookup) ([]finding.Finding, error) {
+func checkSpinnaker(cr *CR, _ *CR, view View) ([]finding.Finding, error) {
 	var findings []finding.Finding
 	switch detail, _ := cr.detail.(spinnakerDetail); detail.mode {
 	case "service":
@@ -244,7 +244,7 @@ func (e *spinnakerEndpoint) differences(live *kube.Service) []string {
 	return differences
 }
 
-func checkSpinnakerIngress(r *route.Route, _ bool, view lookup.Lookup) ([]finding.Finding, error) {
+func checkSpinnakerIngress(r *route.Route, _ bool, view View) ([]finding.Finding, error) {
 	crs, err := lookup.List[*CR](view, SpinnakerServices, r.Namespace)
 	var findings []finding.Finding
 	for _, cr := range crs {

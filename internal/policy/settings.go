@@ -83,13 +83,21 @@ func (s *Settings) InjectedTLS() *v1alpha1.TLS {
 
 // ControllerOf returns the controller of an Ingress. Mutation and validation must agree on it.
 func (s *Settings) ControllerOf(view lookup.Lookup, ingress *kube.Ingress) (controller.Instance, error) {
-	return s.ControllerFor(view, ingress.Class(), ingress.Spec.IngressClassName != nil || controller.HasShortCanary(ingress.Annotations))
+	var hints map[string]string
+	if view.Partial() {
+		hints = ingress.Annotations // in a cluster, a tenant must not steer the guess
+	}
+	return s.detect(view, ingress.Class(), ingress.Spec.IngressClassName != nil || controller.HasShortCanary(ingress.Annotations), hints)
 }
 
 // ControllerFor returns the controller of a class. An IngressClass that the cache
 // lacks is read live only if expected is true, since a class given as an annotation
 // often has none. On an error the controller is a guess from the name.
 func (s *Settings) ControllerFor(view lookup.Lookup, className string, expected bool) (controller.Instance, error) {
+	return s.detect(view, className, expected, nil)
+}
+
+func (s *Settings) detect(view lookup.Lookup, className string, expected bool, hints map[string]string) (controller.Instance, error) {
 	var class *kube.Class
 	var err error
 	switch {
@@ -99,5 +107,5 @@ func (s *Settings) ControllerFor(view lookup.Lookup, className string, expected 
 	default:
 		class, err = lookup.Get[*kube.Class](view, kube.IngressClasses, "", className)
 	}
-	return controller.Detect(s.Controller, className, class), err
+	return controller.Detect(s.Controller, className, class, hints), err
 }

@@ -12,6 +12,8 @@ const (
 	OfFallback
 	// OfAnnotation is named inside an annotation.
 	OfAnnotation
+	// OfErrors serves error pages. The route works without it.
+	OfErrors
 )
 
 // Backend is a reference to a Service that has to exist.
@@ -19,6 +21,7 @@ type Backend struct {
 	Namespace, Service string
 	Port               kube.BackendPort
 	Use                Use
+	Audience
 	// Managed is set where a program wrote the reference, and may create the Service later.
 	Managed bool
 

@@ -11,11 +11,12 @@ type Index uint8
 
 // The indexes of Lookup.Routes.
 const (
-	ByHostPath Index = iota // Scope is a host, Value a path
-	ByHost                  // Scope is the host of a rule
-	ByAlias                 // Scope is a host that an annotation claims whole
-	ByService               // Scope is a namespace, Value a Service
-	BySecret                // Scope is a namespace, Value an issued Secret
+	ByHostPath    Index = iota // Scope is a host, Value a path
+	ByHost                     // Scope is the host of a rule
+	ByAlias                    // Scope is a host that an annotation claims whole
+	ByCertificate              // Scope is a host that a certificate is issued for
+	ByService                  // Scope is a namespace, Value a Service
+	BySecret                   // Scope is a namespace, Value an issued Secret
 )
 
 // Namespaced reports whether the Scope of the index's keys is a namespace.
@@ -28,10 +29,31 @@ type Key struct {
 }
 
 // Hash stands for a Key in eight bytes, however long its text is. The
-// lowest byte is no part of the key, and can hold a path's type.
+// lowest byte is no part of the key, and holds a Detail.
 type Hash uint64
 
 const detailBits Hash = 0xff
+
+// Detail is what a summary keeps beside a key: the bits below for a path, and its readers for an alias.
+type Detail uint8
+
+// The details of a path.
+const (
+	exactType Detail = 1 << iota
+	prefixType
+	// TrailingSlash is set where normalising took one off.
+	TrailingSlash
+	// Conditions is set where an annotation gives the path only some of its requests.
+	Conditions
+	// OtherHosts is set for a path without a host that an annotation limits to some.
+	OtherHosts
+
+	// PathType covers the bits for the type.
+	PathType = exactType | prefixType
+)
+
+// With returns the hash with only these of its details.
+func (h Hash) With(details Detail) Hash { return h &^ Hash(^details) }
 
 // The seed differs from process to process, so that no tenant can aim at a collision.
 var seed = maphash.MakeSeed()
@@ -42,13 +64,13 @@ func (k Key) Hash() Hash { return Hash(maphash.Comparable(seed, k)) &^ detailBit
 // Key returns the path's key in the ByHostPath index.
 func (p *Match) Key() Key { return Key{ByHostPath, p.Host, p.Path} }
 
-// Hash is equal for two paths with the same host, path and type.
+// Hash is equal for two paths with the same host, path, type and details.
 func (p *Match) Hash() Hash {
-	switch hash := p.Key().Hash(); p.Type {
+	switch hash := p.Key().Hash() | Hash(p.Detail); p.Type {
 	case networkingv1.PathTypeExact:
-		return hash | 1
+		return hash | Hash(exactType)
 	case networkingv1.PathTypePrefix:
-		return hash | 2
+		return hash | Hash(prefixType)
 	default:
 		return hash
 	}

@@ -3,6 +3,8 @@
 package route
 
 import (
+	"slices"
+
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"ingress-usher.io/usher/internal/kube"
@@ -30,13 +32,34 @@ type Traits struct {
 	// Attachments lead to the controllers that serve the route. With none, any may.
 	Attachments []Attachment
 	Canary      bool
-	// Conditional routes take only some of the requests that match their paths.
-	Conditional bool
+	// Conditional are the controllers that give the route only some of the requests for its paths.
+	Conditional Readers
+	Part        Part
 	// Transient routes are an operator's short-lived probes.
 	Transient bool
 	// AddressGroup names the load balancer, where the route can choose one.
 	AddressGroup string
+	// Listeners limit the route. A controller with none among them serves it on all of its own.
+	Listeners []Listener
 }
+
+// Listener is an entry point or a port of a controller.
+type Listener struct {
+	Of   Readers
+	Name string
+}
+
+// Part is a route's share of its hosts, for a controller that gives each host to one route.
+type Part uint8
+
+const (
+	// Whole shares with none.
+	Whole Part = iota
+	// Master holds the host for its minions.
+	Master
+	// Minion adds paths to a master's host.
+	Minion
+)
 
 // Attachment is a class that a route names.
 type Attachment struct {
@@ -73,12 +96,16 @@ const (
 	Certificate
 	// Fallback serves whatever no rule does.
 	Fallback
+	// Record points its name in DNS at the route's address.
+	Record
 )
 
-// Host is a name that a route claims. The empty one stands for every host.
+// Host is a name that a route claims. The empty one stands for every host, and
+// one that starts with "~" is a regular expression.
 type Host struct {
-	Name    string
-	Claim   Claim
+	Name  string
+	Claim Claim
+	Audience
 	Field   Field
 	Matches []Match
 }
@@ -87,18 +114,40 @@ type Host struct {
 type Match struct {
 	Host string
 	// Path is normalised: never empty, and a prefix has no trailing slash.
-	Path  string
-	Type  networkingv1.PathType
-	Field Field
+	Path   string
+	Type   networkingv1.PathType
+	Detail Detail
+	// Service is the name in the backend, if that is no resource.
+	Service string
+	Field   Field
 }
 
 // Secret is the Secret of a certificate.
 type Secret struct {
 	Name  string
+	Hosts []string
 	Field Field
 }
 
 // Is reports whether a stored route is another version of this one.
 func (r *Route) Is(stored *Summary) bool {
 	return r.Name == stored.Name && r.Namespace == stored.Namespace && r.Kind == stored.Kind
+}
+
+// KeepHostsFor drops the hosts that count for none of these controllers.
+func (r *Route) KeepHostsFor(readers Readers) {
+	r.Hosts = slices.DeleteFunc(r.Hosts, func(host Host) bool { return !host.Includes(readers) })
+}
+
+// Targets returns the backends that serve the application: no placeholders and no error pages.
+func (r *Route) Targets() []Backend {
+	return slices.DeleteFunc(slices.Clone(r.Backends), func(b Backend) bool { return b.Except != 0 || b.Use == OfErrors })
+}
+
+// Written returns the path as the object has it.
+func (p *Match) Written() string {
+	if p.Detail&TrailingSlash != 0 {
+		return p.Path + "/"
+	}
+	return p.Path
 }

@@ -45,7 +45,7 @@ func (r *Route) Summary() *Summary {
 		case Rule:
 			hashes = append(hashes, Key{Index: ByHost, Scope: host.Name}.Hash())
 		case Alias:
-			hashes = append(hashes, Key{Index: ByAlias, Scope: host.Name}.Hash())
+			hashes = append(hashes, Key{Index: ByAlias, Scope: host.Name}.Hash()|Hash(host.Only)&detailBits)
 		}
 	}
 	for i := range r.Matches {
@@ -53,6 +53,9 @@ func (r *Route) Summary() *Summary {
 	}
 	for _, secret := range r.IssuedSecrets {
 		hashes = append(hashes, Key{BySecret, r.Namespace, secret.Name}.Hash())
+		for _, host := range secret.Hosts {
+			hashes = append(hashes, Key{Index: ByCertificate, Scope: host}.Hash())
+		}
 	}
 	s.addUses(r.Backends)
 	for _, used := range s.uses {
@@ -91,10 +94,19 @@ func (s *Summary) Has(key Hash) bool {
 	return i < len(s.hashes) && s.hashes[i]&^detailBits == key
 }
 
-// HasPath reports whether the route has the path with this hash.
-func (s *Summary) HasPath(path Hash) bool {
-	_, found := slices.BinarySearch(s.hashes, path)
-	return found
+// HasWith reports whether the route is filed under a key with a detail that fits.
+func (s *Summary) HasWith(key Hash, fits func(Detail) bool) bool {
+	for i, _ := slices.BinarySearch(s.hashes, key); i < len(s.hashes) && s.hashes[i]&^detailBits == key; i++ {
+		if fits(Detail(s.hashes[i])) {
+			return true
+		}
+	}
+	return false
+}
+
+// HasPath reports whether the route has a path that equals this one in these details.
+func (s *Summary) HasPath(path Hash, details Detail) bool {
+	return s.HasWith(path.With(0), func(own Detail) bool { return own&details == Detail(path)&details })
 }
 
 func (s *Summary) usesOf(namespace, service string) []use {

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup"
@@ -22,18 +25,23 @@ var (
 	}
 	backendPortMissing = &finding.Rule{
 		ID: "backend-port-missing", Default: v1alpha1.ActionDeny,
-		Summary: "A backend's Service has no port of that number or name. Only warns where a profile gives the ports, as operators take them from their own settings.",
+		Summary: "A backend's Service has no port of that number or name. On Traefik and Skipper that holds for an ExternalName Service too. Only warns where a profile gives the ports, as operators take them from their own settings.",
 		Remedy:  "Use one of the ports that the message lists.",
 	}
 	backendTargetPort = &finding.Rule{
 		ID: "backend-target-port", Default: v1alpha1.ActionDeny,
-		Summary: "A backend names the Service's targetPort. Only ingress-nginx routes that, and Traefik under the same class does not.",
+		Summary: "A backend names the Service's targetPort. Not reported on haproxy-ingress, which routes that. ingress-nginx does too, but Traefik under the same class does not, so there it passes only where the policy sets controller.type: Nginx.",
 		Remedy:  "Use the Service's port, which the message names.",
 	}
 	backendProtocol = &finding.Rule{
 		ID: "backend-protocol", Default: v1alpha1.ActionDeny,
 		Summary: "A backend's port is not TCP, and the Service has no other port of that number or name.",
 		Remedy:  "Use a TCP port, or give the Service one of that number.",
+	}
+	backendServiceType = &finding.Rule{
+		ID: "backend-service-type", Default: v1alpha1.ActionWarn,
+		Summary: "A backend is a ClusterIP Service, but the load balancer is told to reach nodes: on AWS by target-type instance, on GKE by switching NEGs off.",
+		Remedy:  "Have the load balancer reach the pods, or make the Service a NodePort.",
 	}
 	backendServiceExpected = &finding.Rule{
 		ID: "backend-service-expected", Default: v1alpha1.ActionWarn,
@@ -65,8 +73,12 @@ func checkBackends(c *routeCheck) {
 	var b *backendCheck
 	for i := 0; i < len(c.route.Backends) && !c.Done(); i++ {
 		backend := &c.route.Backends[i]
+		unused, doubt := c.controller.Placeholder(backend)
+		if unused {
+			continue
+		}
 		service, _ := lookup.Get[*kube.Service](c.Lookup, kube.Services, backend.Namespace, backend.Service)
-		if service != nil && len(service.Ports) <= fewPorts && service.Serves(backend.Port) {
+		if service != nil && len(service.Ports) <= fewPorts && service.Serves(backend.Port) && !c.needsListedPort(service) && c.controller.NeedsNodePort(c.route.Annotations, service) == "" {
 			continue
 		}
 		if b == nil {
@@ -78,9 +90,28 @@ func checkBackends(c *routeCheck) {
 		}
 		if found, ok := b.explain(backend); ok {
 			c.awaitsService = c.awaitsService || found.Rule == backendServiceExpected
-			c.Report(found.Related().UncertainIf(backend.Managed))
+			if doubt != "" {
+				found.Message += " (" + doubt + ")"
+			}
+			c.Report(found.Related().UncertainIf(backend.Managed || doubt != ""))
 		}
 	}
+}
+
+func (c *routeCheck) needsListedPort(service *kube.Service) bool {
+	return c.controller.ListedPortsOnly && service.Type == corev1.ServiceTypeExternalName
+}
+
+// unfit is for a Service that has the backend's port by the Ingress API, yet not for this controller.
+func (b *backendCheck) unfit(backend *route.Backend, service *knownService) (finding.Finding, bool) {
+	if _, listed := service.existing.Find(backend.Port); !listed && b.needsListedPort(service.service) {
+		return portMissing(backend, b.controller.Name+" needs it listed even in an ExternalName Service, so add it there").UncertainIf(b.controller.Basis == controller.Guessed), true
+	}
+	if why := b.controller.NeedsNodePort(b.route.Annotations, service.service); why != "" {
+		return backendServiceType.At(backend.NameField(), "%s cannot reach the ClusterIP Service %s, as %s, or make the Service a NodePort",
+			b.controller.Name, finding.Quote(backend.Service), why).Keyed(backend.Service), true
+	}
+	return finding.Finding{}, false
 }
 
 // explain returns the finding, if any, for a backend that the cached Services do not plainly serve.
@@ -93,16 +124,20 @@ func (b *backendCheck) explain(backend *route.Backend) (finding.Finding, bool) {
 			b.views[of] = &serviceView{view: view, operators: b.Operators, namespace: backend.Namespace, known: map[string]*knownService{}}
 		}
 		if service, live = b.views[of].service(backend.Service), true; service.existing.Serves(backend.Port) {
-			return true
+			found, unfit := b.unfit(backend, service)
+			return !unfit || b.Action(found) != v1alpha1.ActionDeny
 		}
 		b.views[of].declare(service)
 		return service.all.Serves(backend.Port)
 	})
 	switch {
 	case service.existing.Serves(backend.Port):
-		return finding.Finding{}, false
+		return b.unfit(backend, service)
 	case service.all.Serves(backend.Port):
 		return b.declaredOnly(backend, service)
+	}
+	if _, isTarget := service.all.FindTarget(backend.Port); isTarget && b.controller.RoutesTargetPort() {
+		return finding.Finding{}, false
 	}
 	exists := service.exists || len(service.declarations) > 0
 	name := finding.Quote(backend.Service)

@@ -14,7 +14,7 @@ import (
 var (
 	canaryInvalid = &finding.Rule{
 		ID: "canary-invalid", Default: v1alpha1.ActionDeny,
-		Summary: "A canary weight, total, header or cookie is bad, in the short or the nginx form; a weight comes without the canary key; or the two forms disagree. For the short form no policy softens this, as the Ingress would take production traffic.",
+		Summary: "A canary weight, total, header or cookie is bad, in the short or the nginx form; a weight comes without the canary key; the two forms disagree; or a rule without http would crash ingress-nginx. No policy softens the last, nor a wrong short form, with which the Ingress would take production traffic.",
 		Remedy:  "Correct the annotation that the message names.",
 	}
 	canaryUnsupported = &finding.Rule{
@@ -32,10 +32,14 @@ func checkCanary(c *ingressCheck) {
 		for _, fault := range c.controller.NginxFaults(c.route.Annotations) {
 			c.Report(canaryFault(fault).UncertainIf(fault.Harmless))
 		}
+		if c.controller.MergesCanaries && len(c.route.BareRules) > 0 && c.controller.NginxCanaryKey(c.route.Annotations) != "" {
+			c.Report(canaryInvalid.At(c.route.BareRules[0].String(),
+				"a canary's rule without http crashes %s for every namespace; give the rule a path, or remove it", c.controller.Name).AsFatal())
+		}
 	} else if key := c.controller.NginxCanaryKey(c.route.Annotations); key != "" && !controller.HasShortCanary(c.route.Annotations) {
 		c.Report(canaryUnsupported.At(finding.AnnotationField(key),
-			"the %s controller of class %s ignores this, so the Ingress would take production traffic; use its own traffic splitting, or set controller.type in the IngressPolicy",
-			c.controller.Type, finding.Quote(c.route.Class())).UncertainIf(c.controllerErr != nil))
+			"%s, which serves class %s, ignores this, so the Ingress would take production traffic; use its own traffic splitting, or set controller.type in the IngressPolicy",
+			c.controller.Name, finding.Quote(c.route.Class())).UncertainIf(c.controllerErr != nil))
 	}
 }
 
@@ -81,7 +85,7 @@ func checkShortCanary(c *ingressCheck) {
 }
 
 func (c *ingressCheck) noCanaries(field string) finding.Finding {
-	cause := fmt.Sprintf("the %s controller of class %s has no canary annotations", c.controller.Type, finding.Quote(c.route.Class()))
+	cause := fmt.Sprintf("%s, which serves class %s, has no canary annotations", c.controller.Name, finding.Quote(c.route.Class()))
 	fix := "use the controller's own traffic splitting"
 	if !c.controller.Known() {
 		cause = "the controller of class " + finding.Quote(c.route.Class()) + " has no canary annotations that Usher knows"

@@ -19,7 +19,7 @@ var (
 	}
 	canaryUnpaired = &finding.Rule{
 		ID: "canary-unpaired", Default: v1alpha1.ActionWarn,
-		Summary: "A canary's path has no primary with the same class, host, path and pathType, so the controller drops it.",
+		Summary: "A canary's path has no primary with the same class, host, path and pathType, so the controller drops it. On ingress-nginx a trailing slash counts.",
 		Remedy:  "Make the path equal to the primary's.",
 	}
 )
@@ -47,19 +47,31 @@ func checkCanaryPairing(c *ingressCheck) {
 	if !c.ignores(canaryUnpaired) {
 		c.checkCanaryPaths()
 	}
+	if c.controller.MergesCanaries && !c.ignores(canaryBackendShared) {
+		c.checkCanaryBackends()
+	}
+}
+
+// pairing returns the details in which a canary's path must equal its primary's.
+func pairing(serving controller.Instance) route.Detail {
+	if serving.Known() && serving.ReadsNginxCanaries {
+		return route.PathType | route.TrailingSlash
+	}
+	return route.PathType
 }
 
 func (c *ingressCheck) checkCanaryPaths() {
 	paired, first := make(map[route.Hash]bool, len(c.route.Matches)), -1
+	details := pairing(c.controller)
 	for i := range c.route.Matches {
 		path := &c.route.Matches[i]
-		hash := path.Hash()
+		hash := path.Hash().With(details)
 		if _, seen := paired[hash]; seen || c.Done() {
 			continue
 		}
 		// Without the index, the live list below has the answer.
 		candidates, _ := c.Lookup.Routes(c.route.Kind, path.Key())
-		paired[hash] = slices.ContainsFunc(candidates, func(other *route.Summary) bool { return other.HasPath(hash) && c.canBePrimary(other) })
+		paired[hash] = slices.ContainsFunc(candidates, func(other *route.Summary) bool { return other.HasPath(hash, details) && c.canBePrimary(other) })
 		if !paired[hash] && first < 0 {
 			first = i
 		}
@@ -73,15 +85,15 @@ func (c *ingressCheck) checkCanaryPaths() {
 	}
 	for _, other := range slices.DeleteFunc(live, func(other *route.Summary) bool { return !c.canBePrimary(other) }) {
 		for _, hash := range other.Hashes() {
-			if _, wanted := paired[hash]; wanted {
-				paired[hash] = true
+			if _, wanted := paired[hash.With(details)]; wanted {
+				paired[hash.With(details)] = true
 			}
 		}
 	}
 	for i := first; i < len(c.route.Matches) && !c.Done(); i++ {
-		if path := &c.route.Matches[i]; !paired[path.Hash()] {
+		if path := &c.route.Matches[i]; !paired[path.Hash().With(details)] {
 			c.Report(canaryUnpaired.At(path.Field.String(), "no primary Ingress of class %s has host %s with %s path %s, so this path gets no canary traffic; make it equal to the primary's",
-				finding.Quote(c.route.Class()), finding.Quote(path.Host), finding.Plain(string(path.Type)), finding.Quote(path.Path)).Related())
+				finding.Quote(c.route.Class()), finding.Quote(path.Host), finding.Plain(string(path.Type)), finding.Quote(path.Written())).Related())
 		}
 	}
 }

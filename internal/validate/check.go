@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup"
@@ -58,6 +59,29 @@ type Judge interface {
 type check struct {
 	Env
 	lookupFailed bool
+	controllers  map[string]controller.Instance
+}
+
+// controllerOf returns the controller of a class.
+func (c *check) controllerOf(class string) controller.Instance {
+	found, known := c.controllers[class]
+	if !known {
+		// On an error the class name stands in for the IngressClass.
+		found, _ = c.Scope.For(class).ControllerFor(c.Lookup, class, false)
+		if c.controllers == nil {
+			c.controllers = map[string]controller.Instance{}
+		}
+		c.controllers[class] = found
+	}
+	return found
+}
+
+// trusted returns the controller that a guard may count on. A class name that a tenant can make up is not enough.
+func (c *check) trusted(instance controller.Instance) controller.Instance {
+	if instance.Basis == controller.Guessed && !c.Lookup.Partial() {
+		return controller.Unknown()
+	}
+	return instance
 }
 
 // failed reports whether a lookup gave no answer. One warning covers all

@@ -56,8 +56,13 @@ func (c *claims) coverPath(path *route.Match) bool {
 	return !c.widened && had && (broad || path.Type == networkingv1.PathTypeExact)
 }
 
-// coverHost lets a rule's host gain a certificate, which Usher itself may inject.
+// coverHost lets a rule's host gain a certificate, which Usher itself may inject, or a DNS record.
 func (c *claims) coverHost(host *route.Host) bool {
-	had := c.hosts.Has(claimedHost{host.Name, host.Claim}) || host.Claim == route.Certificate && c.hosts.Has(claimedHost{host.Name, route.Rule})
+	had := c.hosts.Has(claimedHost{host.Name, host.Claim}) || onlyNames(host) && c.hosts.Has(claimedHost{host.Name, route.Rule})
 	return !c.widened && had && !slices.ContainsFunc(host.Matches, func(path route.Match) bool { return !c.coverPath(&path) })
+}
+
+// onlyNames reports whether a claim serves no request by itself.
+func onlyNames(host *route.Host) bool {
+	return host.Claim == route.Certificate || host.Claim == route.Record
 }

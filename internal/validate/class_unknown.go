@@ -7,6 +7,12 @@ import (
 	"ingress-usher.io/usher/internal/lookup"
 )
 
+var classIgnored = &finding.Rule{
+	ID: "class-ignored", Default: v1alpha1.ActionWarn,
+	Summary: "The class is GKE's, but is given only in spec.ingressClassName, which GKE does not read.",
+	Remedy:  "Use the annotation kubernetes.io/ingress.class. In a policy, set class.as: Annotation.",
+}
+
 var classUnknown = &finding.Rule{
 	ID: "class-unknown", Default: v1alpha1.ActionWarn,
 	Summary: "spec.ingressClassName names no IngressClass, so most controllers ignore the Ingress.",
@@ -15,6 +21,13 @@ var classUnknown = &finding.Rule{
 
 func checkClass(c *ingressCheck) {
 	const field = "spec.ingressClassName"
+	if c.controller.NeedsClassAnnotation {
+		if c.ingress.Spec.IngressClassName != nil && c.route.Annotations[kube.ClassAnnotation] == "" {
+			c.Report(classIgnored.At(field, "%s ignores an Ingress whose class is only in this field; set the annotation %s: %s instead, or class.as: Annotation in the IngressPolicy",
+				c.controller.Name, kube.ClassAnnotation, finding.Quote(c.route.Class())))
+		}
+		return
+	}
 	if c.ingress.Spec.IngressClassName == nil || c.ignores(classUnknown) {
 		return
 	}

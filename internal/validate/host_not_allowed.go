@@ -18,15 +18,34 @@ import (
 
 var hostNotAllowed = &finding.Rule{
 	ID: "host-not-allowed", Default: v1alpha1.ActionDeny, Role: finding.Guard,
-	Summary: `With allowedHosts set: a rule, TLS, server-alias or custom resource's host is outside the list, or there is a rule without a host or a defaultBackend and the list lacks "*". An Ingress without a class is bound by the list of every class.`,
+	Summary: `With allowedHosts set: a host of a rule, a TLS entry, an annotation or a custom resource is outside the list, or the Ingress takes every host or a regular expression and the list lacks "*". An Ingress without a class is bound by the list of every class.`,
 	Remedy:  "Use an allowed host, or ask the platform team to add it to the IngressPolicy.",
 }
 
+var hostUnchecked = &finding.Rule{
+	ID: "host-unchecked", Default: v1alpha1.ActionWarn, Role: finding.Guard,
+	Summary: "With allowedHosts set: a snippet or skipper-routes annotation holds free-form configuration, which no list of hosts can bind.",
+	Remedy:  "Do without it, or switch such annotations off in the controller. A policy can raise this rule to Deny.",
+}
+
 func checkHosts(c *routeCheck) {
+	limited := false
 	for _, limit := range c.Scope.HostLimits(c.route.Classes()) {
 		if class, action := c.strictest(hostNotAllowed, limit.Classes); action != v1alpha1.ActionIgnore && !limit.Allows("") {
 			c.checkHostLimit(limit.HostList, class)
+			limited = true
 		}
+	}
+	if limited {
+		c.checkFreeForm()
+	}
+}
+
+func (c *routeCheck) checkFreeForm() {
+	for _, key := range c.guarded.FreeForm(c.route.Annotations) {
+		c.Report(hostUnchecked.At(finding.AnnotationField(key),
+			"this is free-form configuration that can serve any host, so allowedHosts cannot bind it; use the controller's other annotations where they do").
+			Keyed(key + c.route.Annotations[key]))
 	}
 }
 
@@ -40,8 +59,8 @@ func (c *routeCheck) checkHostLimit(list *policy.HostList, class string) {
 		if all == nil {
 			all = claimedHosts(c.route)
 		}
-		// A certificate's host that repeats another is reported once, where the user wrote it.
-		if host.Claim == route.Certificate && all.HasAny(claimedHost{host.Name, route.Rule}, claimedHost{host.Name, route.Alias}) {
+		// A name that repeats a served host is reported once, where the user wrote it.
+		if onlyNames(host) && all.HasAny(claimedHost{host.Name, route.Rule}, claimedHost{host.Name, route.Alias}) {
 			continue
 		}
 		found := notAllowed(list, class, host)
@@ -57,9 +76,13 @@ func (c *check) checkResourceHosts(cr *operator.CR) {
 	classes = slices.DeleteFunc(classes, func(class string) bool { return class == "" })
 	for _, limit := range c.Scope.HostLimits(classes) {
 		class, _ := c.strictest(hostNotAllowed, limit.Classes)
-		aliases := controller.Aliases(cr.Annotations, func(key string) route.Field { return route.Literal(cr.AnnotationsField + "[" + key + "]") })
+		readers := route.AnyReader
+		if len(classes) == 1 {
+			readers = c.trusted(c.controllerOf(classes[0])).Readers()
+		}
+		aliases := controller.Aliases(cr.Annotations, cr.Hosts, func(key string) route.Field { return route.Literal(cr.AnnotationsField + "[" + key + "]") })
 		for _, host := range slices.Concat(cr.Hosts, aliases) {
-			if !c.Done() && !limit.Allows(host.Name) {
+			if !c.Done() && host.Includes(readers) && !limit.Allows(host.Name) {
 				found := notAllowed(limit.HostList, class, &host)
 				c.Report(found.Keyed(fmt.Sprint(found.Key, host.Claim, classes)))
 			}
@@ -77,6 +100,9 @@ func notAllowed(list *policy.HostList, class string, host *route.Host) finding.F
 	if host.Name == "" {
 		what, fix = "a route for every host", "use a rule with an allowed host"
 		key, _, _ = strings.Cut(field, "[")
+	}
+	if pattern, isPattern := strings.CutPrefix(host.Name, "~"); isPattern {
+		what, fix = "the regular expression "+finding.Quote(pattern), "list allowed hosts by name"
 	}
 	found := hostNotAllowed.At(field, "%s is not allowed in this namespace: IngressPolicy %s %s; %s, or have the policy extended",
 		what, finding.Quote(list.From), allowed, fix).Keyed(list.From + " " + key)

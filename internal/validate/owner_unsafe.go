@@ -117,7 +117,7 @@ func (c *routeCheck) undeclaredServices(ref operator.Reference, view lookup.Look
 	}
 	family := resources.Family(cr)
 	declared, foreign := family.Declarations(), map[string]bool{}
-	for _, backend := range c.route.Backends {
+	for _, backend := range c.route.Targets() {
 		if len(declared[backend.Service]) > 0 || foreign[backend.Service] {
 			continue
 		}

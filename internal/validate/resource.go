@@ -30,7 +30,7 @@ func Resource(env Env, cr, old *operator.CR) {
 	}
 	if checkRelations := env.Operators.Of(cr.Kind).Check; checkRelations != nil {
 		c.relate("spec", "the objects that this resource refers to", func(view lookup.Lookup) ([]finding.Finding, error) {
-			return checkRelations(cr, old, view)
+			return checkRelations(cr, old, operator.View{Lookup: view, ControllerOf: c.controllerOf})
 		})
 	}
 }

@@ -23,6 +23,8 @@ type routeCheck struct {
 	controller controller.Instance
 	// controllerErr is set when the controller is a guess from the class name.
 	controllerErr error
+	// guarded is the controller for which the route's hosts are read.
+	guarded controller.Instance
 
 	// undecided is set when the route can be neither admitted nor refused.
 	undecided error
@@ -35,17 +37,26 @@ type routeCheck struct {
 // ingressCheck is for the rules that only an Ingress has.
 type ingressCheck struct {
 	routeCheck
-	ingress *kube.Ingress
+	// oldIngress is nil on CREATE.
+	ingress, oldIngress *kube.Ingress
 }
 
 // Ingress checks an Ingress as mutation has left it. old is nil on CREATE. An
 // error means that it can be neither admitted nor refused.
 func Ingress(env Env, ingress, old *kube.Ingress, writer *operator.Writer) error {
-	c := &ingressCheck{routeCheck{check: check{Env: env}, route: env.Operators.RouteOf(ingress), writer: writer}, ingress}
+	c := &ingressCheck{routeCheck{check: check{Env: env}, route: env.Operators.RouteOf(ingress), writer: writer}, ingress, old}
 	if old != nil {
-		c.old = sync.OnceValue(func() *route.Route { return env.Operators.RouteOf(old) })
+		c.old = sync.OnceValue(func() *route.Route {
+			r := env.Operators.RouteOf(old)
+			r.KeepHostsFor(c.guarded.Readers())
+			return r
+		})
 	}
 	c.controller, c.controllerErr = env.Settings.ControllerOf(env.Lookup, ingress)
+	if c.guarded = c.trusted(c.controller); len(c.route.Attachments) > 1 {
+		c.guarded = controller.Unknown()
+	}
+	c.route.KeepHostsFor(c.guarded.Readers())
 	c.route.Canary = c.route.Canary || c.controller.Prefix != controller.NginxPrefix && controller.IsCanary(ingress.Annotations, c.controller.Prefix)
 	for _, family := range families {
 		switch {
@@ -59,15 +70,24 @@ func Ingress(env Env, ingress, old *kube.Ingress, writer *operator.Writer) error
 	return c.undecided
 }
 
+// controllerUnder returns the controller that would serve the route under a class.
+func (c *routeCheck) controllerUnder(class string) controller.Instance {
+	if class == c.route.Class() {
+		return c.controller
+	}
+	return c.controllerOf(class)
+}
+
 // isCopy reports whether Usher's annotations on the route are inherited, and mean nothing.
 func (c *routeCheck) isCopy() bool { return c.writer != nil && c.writer.Copy }
 
 // checkForOperators asks each operator what the Ingress would do to it.
 func checkForOperators(c *ingressCheck) {
+	controllerOf := c.controllerUnder
 	for _, each := range c.Operators {
 		if each.CheckIngress != nil {
 			c.relate("metadata.name", "the operators' resources", func(view lookup.Lookup) ([]finding.Finding, error) {
-				return each.CheckIngress(c.route, c.awaitsService && c.old != nil, view)
+				return each.CheckIngress(c.route, c.awaitsService && c.old != nil, operator.View{Lookup: view, ControllerOf: controllerOf})
 			})
 		}
 	}

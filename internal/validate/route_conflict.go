@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/finding"
@@ -14,26 +16,29 @@ import (
 var (
 	routeConflict = &finding.Rule{
 		ID: "route-conflict", Default: v1alpha1.ActionWarn, Role: finding.Guard,
-		Summary: "An Ingress in another namespace has the same class, host and path, or one of the two has the host as an alias. An Ingress without a class shares every class. Canaries count too, as ingress-nginx pairs them across namespaces. Not reported where each Ingress has its own address (GCE, and ALB outside a group).",
+		Summary: "An Ingress in another namespace has the same class, host and path, or one of the two takes the whole host: by an annotation, or as on F5 NGINX. An Ingress without a class shares every class. Canaries and conditions count too, as they can draw another's traffic. Not reported where addresses or entry points keep the two apart.",
 		Remedy:  "Use another host or path, or remove it from the other Ingress first.",
 	}
 	routeDuplicate = &finding.Rule{
 		ID: "route-duplicate", Default: v1alpha1.ActionWarn,
-		Summary: "Another Ingress in this namespace has the same class, host and path. Not reported for a canary and its primary, routes with a Skipper predicate, Che's probe, or where each Ingress has its own address.",
-		Remedy:  "Remove the path from one of the two, or make one a canary.",
+		Summary: "Another Ingress in this namespace has the same class, host and path. On F5 NGINX the host is enough. Not reported for a canary and its primary, Che's probe, or where conditions, entry points or addresses keep the two apart.",
+		Remedy:  "Remove the path from one of the two, or keep them apart as the message says.",
 	}
 )
 
 // rivalCheck remembers each search, as one route can repeat a host or a path any number of times.
 type rivalCheck struct {
 	*routeCheck
-	rivals      map[search]rival
-	controllers map[string]controller.Instance
+	rivals map[search]rival
 }
 
 type search struct {
 	rule *finding.Rule
 	key  route.Key
+	// detail is that of the route's own path.
+	detail route.Detail
+	// claim is how the route takes the host. Rule with a ByHost key asks for a controller that gives hosts whole.
+	claim route.Claim
 }
 
 // rival is a route that competes under a class. Its Summary is nil when there is none.
@@ -45,37 +50,84 @@ type rival struct {
 
 func checkRivals(c *routeCheck) {
 	r := &rivalCheck{routeCheck: c}
-	var onHost rival
-	for i := range c.route.Matches {
-		path := &c.route.Matches[i]
-		if c.Done() {
-			return
+	wholeHosts := slices.ContainsFunc(c.route.Attachments, func(a route.Attachment) bool { return c.controllerUnder(a.Class).WholeHosts })
+	var ruled sets.Set[claimedHost]
+	for i := 0; i < len(c.route.Hosts) && !c.Done(); i++ {
+		switch host := &c.route.Hosts[i]; host.Claim {
+		case route.Rule:
+			if !wholeHosts || !r.checkWholeHost(host) {
+				r.checkPaths(host)
+			}
+		case route.Alias:
+			r.checkAlias(host)
+		case route.Record:
+			if ruled == nil {
+				ruled = claimedHosts(c.route)
+			}
+			if !ruled.HasAny(claimedHost{host.Name, route.Rule}, claimedHost{host.Name, route.Alias}) {
+				r.checkAlias(host)
+			}
 		}
-		if i == 0 || path.Host != c.route.Matches[i-1].Host {
-			onHost = r.find(routeConflict, route.Key{Index: route.ByAlias, Scope: path.Host}, path.Field)
-		}
-		if others, err := c.Lookup.Routes(c.route.Kind, path.Key()); err == nil && onHost.Summary == nil && r.alone(others) {
+	}
+}
+
+func (r *rivalCheck) checkPaths(host *route.Host) {
+	if len(host.Matches) == 0 {
+		return
+	}
+	onHost := r.find(search{rule: routeConflict, key: route.Key{Index: route.ByAlias, Scope: host.Name}}, host.Matches[0].Field)
+	for i := 0; i < len(host.Matches) && !r.Done(); i++ {
+		path := &host.Matches[i]
+		if others, err := r.Lookup.Routes(r.route.Kind, path.Key()); err == nil && onHost.Summary == nil && r.alone(others) {
 			continue
 		}
-		conflict := r.find(routeConflict, path.Key(), path.Field)
+		conflict := r.find(search{rule: routeConflict, key: path.Key(), detail: path.Detail}, path.Field)
 		r.reportPath(routeConflict, path, stronger(conflict, onHost), "use another host or path, or remove it there first")
-		r.reportPath(routeDuplicate, path, r.find(routeDuplicate, path.Key(), path.Field), "remove it from one of the two, or make one a canary")
-	}
-	for _, alias := range c.route.Hosts {
-		if alias.Claim != route.Alias || c.Done() {
-			continue
-		}
-		field := alias.Field
-		other := stronger(
-			r.find(routeConflict, route.Key{Index: route.ByHost, Scope: alias.Name}, field),
-			r.find(routeConflict, route.Key{Index: route.ByAlias, Scope: alias.Name}, field))
-		if other.Summary != nil {
-			found := routeConflict.At(field.String(), "host %s is already routed by %s %s/%s; use another alias, or remove the host there first",
-				finding.Quote(alias.Name), other.Kind.Name, other.Namespace, other.Name).Keyed(alias.Name).Related()
-			found.Class, found.Grown = other.class, !c.claimed().coverHost(&alias)
-			c.Report(found)
+		if twin := r.find(search{rule: routeDuplicate, key: path.Key(), detail: path.Detail}, path.Field); twin.Summary != nil {
+			r.reportPath(routeDuplicate, path, twin, r.duplicateAdvice(r.controllerUnder(twin.class)))
 		}
 	}
+}
+
+func (r *rivalCheck) duplicateAdvice(serving controller.Instance) string {
+	fix := "remove it from one of the two"
+	switch {
+	case r.route.Canary:
+		return fix + ", as a path has only one canary"
+	case serving.HasCanaries():
+		return fix + ", or make one a canary"
+	case serving.Apart != "":
+		return fix + ", or " + serving.Apart
+	default:
+		return fix
+	}
+}
+
+// checkWholeHost reports whether another route holds the host, which makes the paths moot.
+func (r *rivalCheck) checkWholeHost(host *route.Host) (taken bool) {
+	for _, rule := range [...]*finding.Rule{routeConflict, routeDuplicate} {
+		if other := r.find(search{rule: rule, key: route.Key{Index: route.ByHost, Scope: host.Name}}, host.Field); other.Summary != nil {
+			r.reportHost(rule, host, other, r.controllerUnder(other.class).Name+" gives a host to one Ingress, so merge the two, or make them a master and its minions")
+			taken = true
+		}
+	}
+	return taken
+}
+
+func (r *rivalCheck) checkAlias(host *route.Host) {
+	under := func(index route.Index) rival {
+		return r.find(search{rule: routeConflict, key: route.Key{Index: index, Scope: host.Name}, claim: host.Claim}, host.Field)
+	}
+	if other := stronger(under(route.ByHost), under(route.ByAlias)); other.Summary != nil {
+		r.reportHost(routeConflict, host, other, "use another name, or remove the host there first")
+	}
+}
+
+func (r *rivalCheck) reportHost(rule *finding.Rule, host *route.Host, other rival, fix string) {
+	found := rule.At(host.Field.String(), "host %s is already routed by %s %s/%s; %s",
+		finding.Quote(host.Name), other.Kind.Name, other.Namespace, other.Name, fix).Keyed(host.Name).Related()
+	found.Class, found.Grown = other.class, !r.claimed().coverHost(host)
+	r.Report(found)
 }
 
 func (r *rivalCheck) alone(filed []*route.Summary) bool {
@@ -104,11 +156,12 @@ func (r *rivalCheck) reportPath(rule *finding.Rule, path *route.Match, other riv
 }
 
 // find returns the first rival under a key that makes the rule deny, or else the first that makes it warn.
-func (r *rivalCheck) find(rule *finding.Rule, key route.Key, field route.Field) rival {
-	if known, searched := r.rivals[search{rule, key}]; searched {
+func (r *rivalCheck) find(s search, field route.Field) rival {
+	if known, searched := r.rivals[s]; searched {
 		return known
 	}
-	routes, err := r.Lookup.Routes(r.route.Kind, key)
+	rule := s.rule
+	routes, err := r.Lookup.Routes(r.route.Kind, s.key)
 	if err != nil {
 		if _, action := r.strictest(rule, r.classesOrAll(&r.route.Traits)); rule.Role == finding.Guard && action == v1alpha1.ActionDeny {
 			r.undecided = fmt.Errorf("cannot check %s without the other Ingresses: %w", rule.ID, err)
@@ -122,9 +175,9 @@ func (r *rivalCheck) find(rule *finding.Rule, key route.Key, field route.Field) 
 	_, worst := r.strictest(rule, r.classesOrAll(&r.route.Traits))
 	var best rival
 	for _, other := range routes {
-		candidate := r.compete(rule, other)
+		candidate := r.compete(s, other)
 		if candidate.denies {
-			candidate = r.confirm(rule, key, candidate, field)
+			candidate = r.confirm(s, candidate, field)
 		}
 		if best = stronger(best, candidate); best.denies || best.Summary != nil && worst != v1alpha1.ActionDeny {
 			break
@@ -133,75 +186,19 @@ func (r *rivalCheck) find(rule *finding.Rule, key route.Key, field route.Field) 
 	if r.rivals == nil {
 		r.rivals = map[search]rival{}
 	}
-	r.rivals[search{rule, key}] = best
+	r.rivals[s] = best
 	return best
 }
 
 // confirm reads a rival live, as it may just have given the route up.
-func (r *rivalCheck) confirm(rule *finding.Rule, key route.Key, cached rival, field route.Field) rival {
+func (r *rivalCheck) confirm(s search, cached rival, field route.Field) rival {
 	live, err := lookup.Get[*route.Summary](r.Lookup.Live(), cached.Kind, cached.Namespace, cached.Name)
 	switch {
-	case err != nil && rule.Role == finding.Guard:
+	case err != nil && s.rule.Role == finding.Guard:
 		return cached // a tenant can make live reads fail by flooding its own namespace
-	case r.failed(field.String(), "the other Ingresses", err) || live == nil || !live.Has(key.Hash()):
+	case r.failed(field.String(), "the other Ingresses", err) || live == nil || !live.Has(s.key.Hash()):
 		return rival{}
 	default:
-		return r.compete(rule, live)
+		return r.compete(s, live)
 	}
-}
-
-func (r *rivalCheck) compete(rule *finding.Rule, other *route.Summary) rival {
-	self := r.route
-	if other.Terminating || self.Is(other) || (other.Namespace == self.Namespace) != (rule == routeDuplicate) {
-		return rival{}
-	}
-	var classes []string
-	switch {
-	case rule == routeConflict:
-		classes = r.sharedClasses(&other.Traits)
-	case other.Class() == self.Class() && other.Canary == self.Canary && !other.Conditional && !self.Conditional && !other.Transient && !self.Transient:
-		classes = []string{self.Class()}
-	}
-	classes = slices.DeleteFunc(classes, func(class string) bool { return !r.controllerOf(class).ShareAddress(&self.Traits, &other.Traits) })
-	class, action := r.strictest(rule, classes)
-	if action == v1alpha1.ActionIgnore {
-		return rival{}
-	}
-	return rival{other, class, action == v1alpha1.ActionDeny}
-}
-
-// sharedClasses returns those under which a controller may serve both routes.
-func (r *rivalCheck) sharedClasses(other *route.Traits) []string {
-	own, others := r.route.Classes(), other.Classes()
-	switch {
-	case len(own) == 0:
-		return r.classesOrAll(other)
-	case len(others) == 0:
-		return own
-	default:
-		return slices.DeleteFunc(own, func(class string) bool { return !slices.Contains(others, class) })
-	}
-}
-
-func (r *rivalCheck) classesOrAll(traits *route.Traits) []string {
-	if classes := traits.Classes(); len(classes) > 0 {
-		return classes
-	}
-	return r.Scope.Classes()
-}
-
-func (r *rivalCheck) controllerOf(class string) controller.Instance {
-	if class == r.route.Class() {
-		return r.controller
-	}
-	found, known := r.controllers[class]
-	if !known {
-		// On an error the class name stands in for the IngressClass.
-		found, _ = r.Scope.For(class).ControllerFor(r.Lookup, class, false)
-		if r.controllers == nil {
-			r.controllers = map[string]controller.Instance{}
-		}
-		r.controllers[class] = found
-	}
-	return found
 }

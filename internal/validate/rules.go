@@ -20,23 +20,28 @@ type family struct {
 // families run in this order. The guards come first, so that a route cannot use
 // up its live reads before they have had theirs.
 var families = []family{
-	{anyRoute: checkHosts, rules: []*finding.Rule{hostNotAllowed}},
+	{anyRoute: checkHosts, rules: []*finding.Rule{hostNotAllowed, hostUnchecked}},
 	{anyRoute: checkRivals, rules: []*finding.Rule{routeConflict, routeDuplicate}},
 	{ingress: checkCanary, rules: []*finding.Rule{canaryInvalid, canaryUnsupported}},
-	{ingress: checkCanaryPairing, rules: []*finding.Rule{canaryPrimaryMissing, canaryUnpaired}},
-	{anyRoute: checkBackends, rules: []*finding.Rule{backendServiceMissing, backendPortMissing, backendTargetPort, backendProtocol, backendServiceExpected}},
+	{ingress: checkCanaryPairing, rules: []*finding.Rule{canaryPrimaryMissing, canaryUnpaired, canaryBackendShared}},
+	{anyRoute: checkBackends, rules: []*finding.Rule{backendServiceMissing, backendPortMissing, backendTargetPort, backendProtocol, backendServiceType, backendServiceExpected}},
 	{anyRoute: checkOwner, rules: []*finding.Rule{ownerMissing, ownerUnsafe, backendNotDeclared}},
 	{ingress: checkIssuer, rules: []*finding.Rule{tlsIssuerConflict, tlsIssuerMissing}},
 	{ingress: checkTLSHosts, rules: []*finding.Rule{tlsHostMismatch}},
 	{anyRoute: checkTLSSecrets, rules: []*finding.Rule{tlsSecretShared}},
-	{ingress: checkClass, rules: []*finding.Rule{classUnknown}},
+	{ingress: checkTLSEntries, rules: []*finding.Rule{tlsEntrySkipped}},
+	{anyRoute: checkCertificates, rules: []*finding.Rule{tlsCertificateDuplicate}},
+	{ingress: checkClass, rules: []*finding.Rule{classUnknown, classIgnored}},
+	{ingress: checkIgnoredAnnotations, rules: []*finding.Rule{annotationIgnored, classChangeUnprotected}},
+	{ingress: checkAnnotationValues, rules: []*finding.Rule{annotationInvalid}},
+	{ingress: checkPaths, rules: []*finding.Rule{pathInvalid, ruleSplit}},
 	{anyRoute: checkAnnotations, rules: []*finding.Rule{annotationUnknown}},
 	{ingress: checkForOperators},
 }
 
 // Rules returns the whole catalogue, by id.
 func Rules() []*finding.Rule {
-	rules := []*finding.Rule{serviceInUse, policyInvalid, profileInvalid, LookupFailed, APIRemoved, ManifestInvalid}
+	rules := []*finding.Rule{serviceInUse, canaryPrimaryInUse, policyInvalid, profileInvalid, LookupFailed, APIRemoved, ManifestInvalid}
 	for _, family := range families {
 		rules = append(rules, family.rules...)
 	}

@@ -4,20 +4,23 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/route"
 )
 
 var tlsHostMismatch = &finding.Rule{
 	ID: "tls-host-mismatch", Default: v1alpha1.ActionWarn,
-	Summary: "A rule's host is in no TLS entry, or a TLS host is in no rule. A wildcard covers one level, and an entry without hosts covers all.",
+	Summary: "A rule's host is in no TLS entry, or a TLS host is in no rule. A wildcard covers one level, and an entry without hosts covers all. Also an alias that an issued certificate lacks, and on ingress-nginx a certificate for a rule without a host.",
 	Remedy:  "List the same hosts in spec.tls and spec.rules.",
 }
 
 func checkTLSHosts(c *ingressCheck) {
 	spec := &c.ingress.Spec
-	if len(spec.TLS) == 0 || c.route.Canary {
+	if len(spec.TLS) == 0 || c.route.Canary || c.controller.TLSNamesDevice {
 		return
 	}
 	// secured says for each TLS host whether a rule uses it.
@@ -44,21 +47,45 @@ func checkTLSHosts(c *ingressCheck) {
 				"host %s is in no TLS entry, so it gets no certificate of its own; add it to spec.tls", finding.Quote(rule.Host)))
 		}
 	}
-	if routesAll || c.controller.ServesOtherNames(c.route.Annotations) {
+	c.checkAliasesAreCovered(use)
+	fix := "correct it, or remove it"
+	if routesAll && c.controller.TLSNeedsRule {
+		fix = c.controller.Name + " uses no certificate for a rule without a host, so give the rule this one"
+	} else if routesAll {
 		return
 	}
-	for _, host := range c.route.Hosts {
-		if host.Claim == route.Alias {
-			use(host.Name)
-		}
-	}
 	for i, tls := range spec.TLS {
+		if len(tls.Hosts) == 0 && tls.SecretName != "" && c.controller.TLSNeedsRule && len(routed) == 1 && routed[""] {
+			c.Report(tlsHostMismatch.At(fmt.Sprintf("spec.tls[%d].secretName", i), "%s uses no certificate for a rule without a host; give the rule one", c.controller.Name))
+		}
 		for j, host := range tls.Hosts {
 			if !secured[host] && !routed[wildcardOver(host)] && !c.Done() {
-				c.Report(tlsHostMismatch.At(fmt.Sprintf("spec.tls[%d].hosts[%d]", i, j),
-					"TLS host %s is in no rule; correct it, or remove it", finding.Quote(host)))
+				c.Report(tlsHostMismatch.At(fmt.Sprintf("spec.tls[%d].hosts[%d]", i, j), "TLS host %s is in no rule; %s", finding.Quote(host), fix))
 			}
 		}
+	}
+}
+
+// checkAliasesAreCovered speaks only of a certificate whose names Usher knows: another may have more than its entry lists.
+func (c *ingressCheck) checkAliasesAreCovered(use func(host string) bool) {
+	var named sets.Set[claimedHost]
+	for i := 0; i < len(c.route.Hosts) && !c.Done(); i++ {
+		alias := &c.route.Hosts[i]
+		if alias.Claim != route.Alias || use(alias.Name) || !kube.IsHost(alias.Name) || !c.controller.Known() || !alias.Includes(c.controller.Readers()) {
+			continue
+		}
+		if named == nil {
+			named = claimedHosts(c.route)
+		}
+		injected := c.route.Annotations[v1alpha1.AnnotationInjected] != "" && strings.Contains(c.ingress.Spec.TLS[0].SecretName, "-usher-")
+		if len(c.route.IssuedSecrets) < len(c.ingress.Spec.TLS) || named.HasAny(claimedHost{alias.Name, route.Certificate}, claimedHost{wildcardOver(alias.Name), route.Certificate}) {
+			continue
+		}
+		fix := "add it to spec.tls"
+		if injected {
+			fix = "once its DNS points here, set " + v1alpha1.AnnotationTLS + `: "true" to have it added`
+		}
+		c.Report(tlsHostMismatch.At(alias.Field.String(), "the certificate lacks the alias %s; %s", finding.Quote(alias.Name), fix).Keyed(alias.Name))
 	}
 }
 

@@ -69,7 +69,7 @@ func TestIngress(t *testing.T) {
 		},
 		"a duplicate": {
 			given: []string{`{ingress: first, routes: [a.test/x/ b]}`}, now: `{ingress: web, routes: [a.test/x b]}`,
-			want: []string{`spec.rules[0].http.paths[0]: host "a.test" with path "/x" is already routed by Ingress shop/first; remove it from one of the two, or make one a canary [route-duplicate]`},
+			want: []string{`spec.rules[0].http.paths[0]: host "a.test" with path "/x" is already routed by Ingress shop/first; remove it from one of the two [route-duplicate]`},
 		},
 		"an alias covers its TLS host": {now: `{ingress: web, routes: [a.test], annotations: {n/server-alias: b.c.test}, spec: {tls: [{hosts: [a.test, "*.c.test"]}]}}`},
 		"a new claim":                  {given: []string{hosts}, now: `{ingress: web, routes: [a.test]}`, want: []string{refused + " grown"}},

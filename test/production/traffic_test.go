@@ -92,15 +92,15 @@ func startTraefik(t *testing.T, program string, ca []byte) site {
 	return site{plain: "http://" + plain, secure: "https://" + secure, transport: transport}
 }
 
-// get returns the body of a 200, and otherwise the status and any Location.
-func (s site) get(url string, header http.Header) (string, error) {
+// ask returns the body of a 200, and otherwise the status and any Location.
+func ask(transport *http.Transport, url, host string, header http.Header) (string, error) {
 	request, err := http.NewRequest(http.MethodGet, url, nil)
 	if err != nil {
 		return "", err
 	}
-	request.Host = shopHost
+	request.Host = host
 	maps.Copy(request.Header, header)
-	response, err := s.transport.RoundTrip(request)
+	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return "", err
 	}
@@ -119,7 +119,7 @@ func (s site) expect(t *testing.T, situation string, header http.Header, least, 
 	eventually(t, func() error {
 		answers := map[string]int{}
 		for range requests {
-			answer, err := s.get(s.secure, header)
+			answer, err := ask(s.transport, s.secure, shopHost, header)
 			if err != nil {
 				return fmt.Errorf("%s: %w", situation, err)
 			}
@@ -136,7 +136,7 @@ func (s site) expect(t *testing.T, situation string, header http.Header, least, 
 
 func (s site) expectRedirect(t *testing.T) {
 	t.Helper()
-	answer, err := s.get(s.plain, nil)
+	answer, err := ask(s.transport, s.plain, shopHost, nil)
 	must(t, err)
 	if want := "308 https://" + shopHost + "/"; answer != want {
 		t.Errorf("plain HTTP gives %q, want %q", answer, want)

@@ -85,6 +85,14 @@ webhooks:
   - name: validate.ingress-usher.io
     {{- include "usher.ingressHook" (dict "root" . "status" true) | nindent 4 }}
     {{- $validate | nindent 4 }}
+  - name: deletes.validate.ingress-usher.io
+    failurePolicy: Ignore
+    rules:
+      - apiGroups: [networking.k8s.io]
+        apiVersions: [v1]
+        resources: [ingresses]
+        operations: [DELETE]
+    {{- $validate | nindent 4 }}
   - name: services.validate.ingress-usher.io
     failurePolicy: Ignore
     rules:

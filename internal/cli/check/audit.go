@@ -13,8 +13,9 @@ import (
 
 // Audit judges the cluster's stored objects as if each were created today, and
 // finds what admission would change in it. options.Cluster must be Wide unless
-// options.Namespace is set. progress is called concurrently, after each object.
-func Audit(options Options, progress func(done, total int)) *Run {
+// options.Namespace is set. With a class, it judges moving each Ingress there
+// instead. progress is called concurrently, after each object.
+func Audit(options Options, class string, progress func(done, total int)) *Run {
 	only := options.Namespace
 	if only == "" {
 		options.Namespace = "default"
@@ -26,12 +27,19 @@ func Audit(options Options, progress func(done, total int)) *Run {
 		return run
 	}
 	run.admit()
-	stored := run.listStored(only)
+	stored, step := run.listStored(only), run.audit
+	if class != "" {
+		stored = slices.DeleteFunc(stored, func(s *subject) bool { return s.kind.Kind != kube.Ingresses })
+		step = func(s *subject) error { return run.move(s, class) }
+		if !run.knowsClass(class, stored) {
+			return run
+		}
+	}
 	run.subjects = append(run.subjects, stored...)
 	var done atomic.Int64
 	run.each(func(s *subject) bool { return s.source == nil }, func(s *subject) error {
 		defer func() { progress(int(done.Add(1)), len(stored)) }()
-		return run.audit(s)
+		return step(s)
 	})
 	run.finish()
 	if !slices.ContainsFunc(stored, requested) && len(run.Report.Errors) == 0 {

@@ -63,7 +63,7 @@ func newStubbed(t *testing.T) (*Cache, *stub) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	types := kube.Types{kube.ServiceType(func(string) bool { return false }), kube.SupportingTypes().Of(kube.Deployments)}
+	types := kube.Types{kube.ServiceType(func(string) bool { return false }, func(map[string]string) kube.Marks { return 0 }), kube.SupportingTypes().Of(kube.Deployments)}
 	return NewCache(client, func() (kube.Types, <-chan struct{}) { return types, nil }, func(_, _ string) {}), api
 }
 

@@ -6,6 +6,7 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/route"
 )
 
 const tlsACMEAnnotation = "kubernetes.io/tls-acme"
@@ -18,7 +19,23 @@ func IssuerAnnotations() [5]string {
 	}
 }
 
-// NamesIssuer reports whether any issuer annotation is in effect.
+// AsksForCertificate reports whether cert-manager acts on the Ingress. A kind or a group alone names no issuer.
+func AsksForCertificate(annotations map[string]string) bool {
+	_, cluster := annotations[cmapi.IngressClusterIssuerNameAnnotationKey]
+	_, namespaced := annotations[cmapi.IngressIssuerNameAnnotationKey]
+	return cluster || namespaced || kube.IsTrue(annotations[tlsACMEAnnotation])
+}
+
+// readCertificateNames adds the names that go into each certificate beside its hosts.
+func readCertificateNames(r *route.Route) {
+	claimListed(r, cmapi.AltNamesAnnotationKey, route.Certificate)
+	// A common name may be any text.
+	if name := strings.ToLower(r.Annotations[cmapi.CommonNameAnnotationKey]); strings.Contains(name, ".") && kube.IsHost(name) {
+		claimListed(r, cmapi.CommonNameAnnotationKey, route.Certificate)
+	}
+}
+
+// NamesIssuer reports whether any issuer annotation is set, so that another would conflict with it.
 func NamesIssuer(annotations map[string]string) bool {
 	for _, key := range IssuerAnnotations() {
 		if value, ok := annotations[key]; ok && (key != tlsACMEAnnotation || kube.IsTrue(value)) {

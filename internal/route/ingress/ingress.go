@@ -50,7 +50,8 @@ func Read(ingress *kube.Ingress) *route.Route {
 		readRule(r, i, &spec.Rules[i])
 	}
 	readTLS(r, spec.TLS)
-	controller.ReadAnnotations(r)
+	readDNSNames(r)
+	controller.Read(r)
 	return r
 }
 
@@ -75,11 +76,14 @@ func readRule(r *route.Route, i int, rule *networkingv1.IngressRule) {
 		if path.PathType != nil {
 			match.Type = *path.PathType
 		}
-		if match.Type == networkingv1.PathTypePrefix {
-			match.Path = strings.TrimSuffix(match.Path, "/")
+		if trimmed, had := strings.CutSuffix(match.Path, "/"); had && trimmed != "" && match.Type == networkingv1.PathTypePrefix {
+			match.Path, match.Detail = trimmed, route.TrailingSlash
 		}
 		if match.Path == "" {
 			match.Path = "/"
+		}
+		if path.Backend.Service != nil {
+			match.Service = path.Backend.Service.Name
 		}
 		r.Matches = append(r.Matches, match)
 		switch backend := &path.Backend; {
@@ -101,13 +105,16 @@ func readBackend(r *route.Route, backend *networkingv1.IngressBackend, use route
 }
 
 func readTLS(r *route.Route, entries []networkingv1.IngressTLS) {
-	issued := len(entries) > 0 && NamesIssuer(r.Annotations)
+	issued := len(entries) > 0 && AsksForCertificate(r.Annotations)
 	for i, tls := range entries {
 		for j, host := range tls.Hosts {
 			r.Hosts = append(r.Hosts, route.Host{Name: host, Claim: route.Certificate, Field: tlsHostField.At(i, j)})
 		}
 		if issued && tls.SecretName != "" && len(tls.Hosts) > 0 {
-			r.IssuedSecrets = append(r.IssuedSecrets, route.Secret{Name: tls.SecretName, Field: secretField.At(i)})
+			r.IssuedSecrets = append(r.IssuedSecrets, route.Secret{Name: tls.SecretName, Hosts: tls.Hosts, Field: secretField.At(i)})
 		}
+	}
+	if len(r.IssuedSecrets) > 0 {
+		readCertificateNames(r)
 	}
 }

@@ -39,6 +39,7 @@ func TestEachPartCarriesItsField(t *testing.T) {
 		`host "d.test" with 0 matches metadata.annotations[n/server-alias]`,
 		"backend shop/rest spec.defaultBackend.service.port",
 		"backend shop/web spec.rules[0].http.paths[0].backend.service.port",
+		"backend shop/split spec.rules[2].http.paths[0].backend.service.port",
 		"backend shop/next metadata.annotations[alb.ingress.kubernetes.io/actions.split]",
 		"/x spec.rules[0].http.paths[0] [spec.rules[0].http.paths[2].backend] [spec.rules[1]] spec.tls[0].secretName",
 	}
@@ -61,7 +62,7 @@ func TestASummaryAnswersForItsRoute(t *testing.T) {
 		}
 	}
 	exact := route.Match{Host: "a.test", Path: "/x", Type: "Exact"}
-	if !summary.HasPath(r.Matches[0].Hash()) || summary.HasPath(exact.Hash()) || !summary.HasPathTo("web") || summary.HasPathTo("rest") {
+	if !summary.HasPath(r.Matches[0].Hash(), route.PathType) || summary.HasPath(exact.Hash(), route.PathType) || !summary.HasPathTo("web") || summary.HasPathTo("rest") {
 		t.Error("it mistakes a path's type, or the default backend for a path's")
 	}
 	if got := slices.Collect(summary.PortsOf("shop", "web")); !slices.Equal(got, []kube.BackendPort{{Number: 80}, {Name: "http"}}) {

@@ -1,0 +1,199 @@
+package controller
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/route"
+)
+
+const (
+	albActions    = albPrefix + "actions."
+	albConditions = albPrefix + "conditions."
+	albActionPort = "use-annotation"
+	// maxSlips bounds the searches for a near name in one route.
+	maxSlips = 20
+)
+
+type albAction struct {
+	Type    string `json:"type,case:ignore"`
+	Forward struct {
+		Groups []struct {
+			Service string              `json:"serviceName,case:ignore"`
+			Port    *intstr.IntOrString `json:"servicePort,case:ignore"`
+		} `json:"targetGroups,case:ignore"`
+	} `json:"forwardConfig,case:ignore"`
+}
+
+type albCondition struct {
+	Field string `json:"field,case:ignore"`
+	Host  struct {
+		Values   []string `json:"values,case:ignore"`
+		Patterns []string `json:"regexValues,case:ignore"`
+	} `json:"hostHeaderConfig,case:ignore"`
+}
+
+func isAction(text string) string {
+	var action albAction
+	if kube.Decode([]byte(text), &action) != nil {
+		return "it is not an action in JSON, which stops every change to the load balancer; correct it"
+	}
+	for _, group := range action.Forward.Groups {
+		if group.Service != "" && group.Port == nil {
+			return "Service " + finding.Quote(group.Service) + " has no servicePort; add one"
+		}
+	}
+	return unless(oneOf("forward", "redirect", "fixed-response")(action.Type) == "", `set its type to "forward", "redirect" or "fixed-response"`)
+}
+
+func isConditions(text string) string {
+	return unless(kube.Decode([]byte(text), &[]albCondition{}) == nil, "it is not a list of conditions in JSON, which stops every change to the load balancer; correct it")
+}
+
+// readActions adds the Services inside each action that a backend stands for.
+// An absent annotation is no error: Argo Rollouts adds it later.
+func readActions(r *route.Route) {
+	var seen map[string]bool
+	for i := range len(r.Backends) {
+		name := r.Backends[i].Service
+		if r.Backends[i].Port.Name != albActionPort {
+			continue
+		}
+		if r.Backends[i].Except |= byALB; seen == nil {
+			seen = map[string]bool{}
+		}
+		if !seen[name] {
+			seen[name], r.Backends = true, append(r.Backends, forwarded(r, albActions+name)...)
+		}
+	}
+}
+
+func forwarded(r *route.Route, key string) (backends []route.Backend) {
+	var action albAction
+	if kube.Decode([]byte(r.Annotations[key]), &action) != nil {
+		return nil
+	}
+	// Argo Rollouts marks an Ingress whose actions it writes. The second is its earlier marker.
+	_, managed := r.Annotations["rollouts.argoproj.io/managed-alb-annotations"]
+	_, managedOnce := r.Annotations["rollouts.argoproj.io/managed-alb-actions"]
+	field := route.Annotation(key)
+	for _, group := range action.Forward.Groups {
+		if group.Service == "" {
+			continue
+		}
+		backend := route.Backend{
+			Namespace: r.Namespace, Service: group.Service, Use: route.OfAnnotation, Audience: route.Audience{Only: byALB},
+			Managed: managed || managedOnce, Field: field,
+		}
+		if group.Port != nil {
+			backend.Port = kube.ParsePort(group.Port.String())
+		}
+		backends = append(backends, backend)
+	}
+	return backends
+}
+
+// readConditions marks the paths that conditions limit. Their host-header values
+// count beside the rule's host, and in place of every host for a rule without one.
+func readConditions(r *route.Route) {
+	details := map[string]route.Detail{}
+	for key := range r.Annotations {
+		if service, ok := strings.CutPrefix(key, albConditions); ok {
+			details[service] = 0
+		}
+	}
+	if len(details) == 0 {
+		return
+	}
+	rules, backends := len(r.Hosts), backendNames(r)
+	for _, service := range slices.Sorted(maps.Keys(details)) {
+		if backends[service] {
+			details[service] = claimConditions(r, albConditions+service)
+		}
+	}
+	for i := range r.Matches {
+		path := &r.Matches[i]
+		if path.Detail |= details[path.Service]; path.Host != "" {
+			path.Detail &^= route.OtherHosts
+		}
+	}
+	for i := range r.Hosts[:rules] {
+		host := &r.Hosts[i]
+		if host.Claim == route.Rule && len(host.Matches) > 0 && !slices.ContainsFunc(host.Matches, func(path route.Match) bool { return path.Detail&route.OtherHosts == 0 }) {
+			host.Except |= byALB
+		}
+	}
+}
+
+func claimConditions(r *route.Route, key string) (detail route.Detail) {
+	var conditions []albCondition
+	if kube.Decode([]byte(r.Annotations[key]), &conditions) != nil {
+		return 0
+	}
+	field := route.Annotation(key)
+	claim := func(name string) {
+		detail |= route.OtherHosts
+		r.Hosts = append(r.Hosts, route.Host{Name: name, Claim: route.Alias, Audience: route.Audience{Only: byALB}, Field: field})
+	}
+	for _, condition := range conditions {
+		switch condition.Field {
+		case "host-header":
+			for _, glob := range condition.Host.Values {
+				claim(hostOfGlob(strings.ToLower(glob)))
+			}
+			for _, pattern := range condition.Host.Patterns {
+				claim("~" + pattern)
+			}
+		case "path-pattern": // it adds paths, and limits none
+		default:
+			detail |= route.Conditions
+		}
+	}
+	return detail
+}
+
+// hostOfGlob returns the narrowest wildcard host that covers a value with * or ?.
+func hostOfGlob(glob string) string {
+	last := strings.LastIndexAny(glob, "*?")
+	if _, domain, found := strings.Cut(glob[last+1:], "."); last >= 0 && found {
+		return "*." + domain
+	}
+	return glob
+}
+
+// albFaults finds the actions and conditions that no backend uses, where one has nearly that name.
+func albFaults(_ Instance, r *route.Route) iter.Seq[Fault] {
+	return func(yield func(Fault) bool) {
+		backends, searches := backendNames(r), 0
+		for _, key := range slices.Sorted(maps.Keys(r.Annotations)) {
+			prefix := albActions
+			if !strings.HasPrefix(key, prefix) {
+				prefix = albConditions
+			}
+			name, ok := strings.CutPrefix(key, prefix)
+			if !ok || backends[name] || searches == maxSlips {
+				continue
+			}
+			searches++
+			near := finding.Nearest(name, func(offer func(string) bool) {
+				for i := range r.Backends {
+					backend := &r.Backends[i]
+					_, has := r.Annotations[prefix+backend.Service]
+					if !has && backend.Only == 0 && (prefix == albConditions || backend.Port.Name == albActionPort) && !offer(backend.Service) {
+						return
+					}
+				}
+			})
+			if near != "" && !yield(fault(key, "no backend is named %s, and backend %s has no such annotation; did you mean %s?",
+				finding.Quote(name), finding.Quote(near), finding.Quote(prefix+near))) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,228 @@
+package controller
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/route"
+)
+
+// legacyPrefix was once read by most controllers. HAProxy's two still do.
+const legacyPrefix = "ingress.kubernetes.io"
+
+// dialect is a program's annotations.
+type dialect struct {
+	// prefixes has its own first.
+	prefixes []string
+	// keys are by the name after the prefix. "actions.*" stands for every name that starts so.
+	keys map[string]key
+	// complete is set where keys has every name. Otherwise it has those that Usher needs.
+	complete bool
+	// anyCase is set where the case of a name does not matter.
+	anyCase bool
+}
+
+// key is what is known of one annotation.
+type key struct {
+	effect Effect
+	// check says what is wrong with a value that is not empty, or returns "".
+	check func(value string) string
+	// hosts returns the aliases that a value claims, given the hosts of the rules.
+	hosts func(value string, rules []route.Host) []string
+	// claimsHosts is set where the controller's read finds the hosts instead.
+	claimsHosts bool
+	// freeForm is set for a piece of the controller's own configuration, which can serve any host.
+	freeForm bool
+	// refusesTLS says why spec.tls must not stand beside a value, or returns "".
+	refusesTLS func(value string) string
+}
+
+// with gives the same key to each of these names.
+func (k key) with(names string) map[string]key {
+	keys := map[string]key{}
+	for name := range strings.FieldsSeq(names) {
+		keys[name] = k
+	}
+	return keys
+}
+
+func join(groups ...map[string]key) map[string]key {
+	all := map[string]key{}
+	for _, group := range groups {
+		maps.Copy(all, group)
+	}
+	return all
+}
+
+func (d *dialect) find(name string) (key, bool) {
+	if d.anyCase {
+		name = strings.ToLower(name)
+	}
+	found, known := d.keys[name]
+	if family, _, dotted := strings.Cut(name, "."); !known && dotted {
+		found, known = d.keys[family+".*"]
+	}
+	return found, known
+}
+
+// prefixReaders has the controllers that read each prefix, unless a flag tells them otherwise.
+var prefixReaders = map[string]route.Readers{}
+
+func init() {
+	for _, controller := range table {
+		for _, prefix := range controller.prefixes {
+			prefixReaders[prefix] |= controller.is
+		}
+		for name, each := range controller.keys {
+			if each.hosts != nil {
+				aliasKeys[name] = each.hosts
+			}
+		}
+	}
+}
+
+// readersOf returns the controllers that have a prefix among the annotations.
+func readersOf(annotations map[string]string) (readers route.Readers) {
+	for annotation := range annotations {
+		prefix, _, _ := strings.Cut(annotation, "/")
+		readers |= prefixReaders[prefix]
+	}
+	return readers
+}
+
+// ownPrefix reports whether the instance looks under a prefix.
+func (c Instance) ownPrefix(prefix string) bool {
+	if c.is == byNginx {
+		return prefix == c.Prefix
+	}
+	return slices.Contains(c.prefixes, prefix) || c.Readers() != c.is && prefix == c.Prefix
+}
+
+// own returns what the instance makes of an annotation, and whether it reads that.
+func (c Instance) own(annotation string) (key, bool) {
+	prefix, name, _ := strings.Cut(annotation, "/")
+	if !c.ownPrefix(prefix) {
+		return key{}, false
+	}
+	found, known := c.find(name)
+	return found, known || !c.complete && prefix == c.prefixes[0]
+}
+
+// anyones returns what some controller makes of an annotation, and whether one reads that.
+func anyones(annotation string) (key, bool) {
+	prefix, _, _ := strings.Cut(annotation, "/")
+	readers := prefixReaders[prefix]
+	for i := 0; i < len(table) && readers != 0; i++ {
+		if table[i].Among(readers) {
+			if found, reads := (Instance{Controller: table[i], Prefix: NginxPrefix}).own(annotation); reads {
+				return found, true
+			}
+		}
+	}
+	return key{}, false
+}
+
+// mayOwn is own for an instance that may be any controller.
+func (c Instance) mayOwn(annotation string) (key, bool) {
+	if c.Known() {
+		return c.own(annotation)
+	}
+	return anyones(annotation)
+}
+
+// Faults yields the annotations that the controller or cert-manager drops or fails on.
+func (c Instance) Faults(r *route.Route, issued bool) iter.Seq[Fault] {
+	return func(yield func(Fault) bool) {
+		own := c.dialect
+		if c.is == byNginx && c.Prefix != NginxPrefix {
+			own.prefixes = []string{c.Prefix}
+		} else if c.is == byTraefikNginx {
+			own.keys = nginx.keys // a name that it lacks is no slip
+		}
+		for annotation, value := range r.Annotations {
+			who, problem := c.Name, own.problem(annotation, value, r.Annotations, true)
+			if problem == "" {
+				who, problem = "cert-manager", certManager.problem(annotation, value, r.Annotations, issued)
+			}
+			if problem != "" && !yield(fault(annotation, "%s %s", who, problem)) {
+				return
+			}
+		}
+		for _, found := range certManagerFaults(r.Annotations, issued) {
+			if !yield(found) {
+				return
+			}
+		}
+		if c.faults != nil {
+			c.faults(c, r)(yield)
+		}
+	}
+}
+
+// problem words what is wrong with one annotation, to follow the program's name.
+func (d *dialect) problem(annotation, value string, all map[string]string, checkValue bool) string {
+	if len(d.prefixes) == 0 {
+		return ""
+	}
+	prefix, name, _ := strings.Cut(annotation, "/")
+	meant := ""
+	switch found, known := d.find(name); {
+	case !slices.Contains(d.prefixes, prefix):
+		if known && prefixReaders[prefix] == 0 && d.resembles(prefix) {
+			meant = d.prefixes[0] + "/" + name
+		}
+	case known && checkValue && found.check != nil && value != "":
+		if wrong := found.check(value); wrong != "" {
+			return "cannot use " + finding.Quote(value) + ": " + wrong
+		}
+	case !known && prefix != legacyPrefix:
+		if near := d.nearest(name); near != "" {
+			meant = prefix + "/" + near
+		}
+	}
+	if _, present := all[meant]; meant == "" || present {
+		return ""
+	}
+	return "has no such annotation; did you mean " + finding.Quote(meant) + "?"
+}
+
+func (d *dialect) resembles(prefix string) bool {
+	own, prefix := d.prefixes[0], strings.ToLower(prefix)
+	reordered := own == NginxPrefix && strings.Contains(prefix, "nginx") && !strings.HasSuffix(prefix, "."+own) &&
+		(strings.Contains(prefix, "kubernetes") || strings.Contains(prefix, "k8s"))
+	return reordered || levenshtein.ComputeDistance(prefix, own) <= 2
+}
+
+// nearest allows two slips where every name is known, and one where a near name may be real.
+func (d *dialect) nearest(name string) string {
+	plain, limit := strings.ReplaceAll(strings.ToLower(name), "_", "-"), 1
+	if _, known := d.keys[plain]; known {
+		return plain
+	}
+	if d.complete {
+		limit = 2
+	}
+	best := ""
+	for candidate := range d.keys {
+		if len(candidate) > len(plain)+limit || len(plain) > len(candidate)+limit || strings.HasSuffix(candidate, "*") {
+			continue
+		}
+		if distance := levenshtein.ComputeDistance(plain, candidate); distance < limit || distance == limit && (best == "" || candidate < best) {
+			best, limit = candidate, distance
+		}
+	}
+	return best
+}
+
+// PathFaults yields each path that the controller refuses or cannot rewrite, with the reason.
+func (c Instance) PathFaults(r *route.Route) iter.Seq2[*route.Match, string] {
+	if c.pathFaults == nil {
+		return func(func(*route.Match, string) bool) {}
+	}
+	return c.pathFaults(c, r)
+}

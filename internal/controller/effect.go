@@ -1,0 +1,118 @@
+package controller
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"ingress-usher.io/usher/internal/route"
+)
+
+// Effect is what an annotation does to requests, where losing that would be noticed too late.
+type Effect uint8
+
+const (
+	authenticates Effect = 1 << iota
+	limitsSources
+	changesRouting
+	// plugsIn names a middleware, filter or plugin, which may do any of the above.
+	plugsIn
+
+	guards = authenticates | limitsSources
+)
+
+// Guards reports whether the annotation keeps someone out.
+func (e Effect) Guards() bool { return e&guards != 0 }
+
+// guardWords are how people name the plug-ins that keep someone out.
+var guardWords = regexp.MustCompile(`(?i)auth|allow-?list|white-?list|deny-?list|ip-?restrict|jwt|oidc|\b(acl|sso)\b`)
+
+// on returns the key's effect with a value, which is none for one that switches it off.
+func (k key) on(value string) Effect {
+	switch value = strings.TrimSpace(value); {
+	case k.effect == 0 || value == "" || strings.EqualFold(value, "false") || value == "none":
+		return 0
+	case k.effect == limitsSources && admitsAll(value):
+		return 0
+	case k.effect != plugsIn:
+		return k.effect
+	case guardWords.MatchString(value):
+		return plugsIn | changesRouting | guards
+	default:
+		return plugsIn | changesRouting
+	}
+}
+
+func admitsAll(ranges string) bool {
+	return slices.ContainsFunc(strings.Split(ranges, ","), func(entry string) bool { return strings.TrimSpace(entry) == "0.0.0.0/0" })
+}
+
+// effects returns all that the instance's own annotations do.
+func (c Instance) effects(annotations map[string]string) (all Effect) {
+	for annotation, value := range annotations {
+		found, _ := c.own(annotation)
+		all |= found.on(value)
+	}
+	return all
+}
+
+// MayGuard reports whether an annotation that the instance reads could keep someone out.
+func (c Instance) MayGuard(annotations map[string]string) bool {
+	return c.effects(annotations)&(guards|plugsIn) != 0
+}
+
+// Ignored returns, in order, the annotations that guard access or change routing for another
+// controller, and for which the route has none of like effect for this one.
+func (c Instance) Ignored(r *route.Route) (ignored []string) {
+	if !c.Known() {
+		return nil
+	}
+	var covered Effect
+	for annotation, value := range r.Annotations {
+		if _, reads := c.own(annotation); reads {
+			continue
+		}
+		found, _ := anyones(annotation)
+		effect := found.on(value)
+		if effect == 0 || value == "/" && !slices.ContainsFunc(r.Matches, func(path route.Match) bool { return path.Path != "/" }) {
+			continue
+		}
+		if covered == 0 {
+			covered = c.effects(r.Annotations) | plugsIn
+		}
+		wanted := effect &^ plugsIn
+		if effect.Guards() {
+			wanted &= guards
+		}
+		// Nothing stands in for a name that the controller lacks under its own prefix.
+		if prefix, _, _ := strings.Cut(annotation, "/"); wanted&covered == 0 || c.ownPrefix(prefix) && prefix != legacyPrefix {
+			ignored = append(ignored, annotation)
+		}
+	}
+	slices.Sort(ignored)
+	return ignored
+}
+
+// EffectOf returns what an annotation does for the instance, or for whichever it may be.
+func (c Instance) EffectOf(annotation, value string) Effect {
+	found, _ := c.mayOwn(annotation)
+	return found.on(value)
+}
+
+// Loses reports whether an annotation that worked for one instance does not for this one.
+func (c Instance) Loses(annotation string, from Instance) bool {
+	_, read := from.mayOwn(annotation)
+	_, reads := c.own(annotation)
+	return c.Known() && read && !reads
+}
+
+// FreeForm returns, in order, the annotations that hand the controller a piece of its own configuration.
+func (c Instance) FreeForm(annotations map[string]string) (keys []string) {
+	for annotation, value := range annotations {
+		if found, _ := c.mayOwn(annotation); found.freeForm && value != "" {
+			keys = append(keys, annotation)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}

@@ -1,0 +1,66 @@
+package controller
+
+import (
+	"iter"
+	"strings"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/route"
+)
+
+const f5Part = "nginx.org/mergeable-ingress-type"
+
+// f5 is F5's NGINX Ingress Controller.
+var f5 = &Controller{
+	Type: v1alpha1.ControllerF5Nginx, Name: "F5 NGINX", is: byF5,
+	names: []string{"nginx.org/ingress-controller"}, word: "nginx",
+	dialect: dialect{prefixes: []string{"nginx.org", "nginx.com"}, keys: join(
+		key{}.with("grpc-services ssl-services websocket-services"),
+		key{effect: authenticates}.with("basic-auth-secret jwt-key"),
+		key{effect: changesRouting}.with("app-root path-regex rewrite-target rewrites"),
+		key{freeForm: true}.with("location-snippets server-snippets"),
+		map[string]key{
+			"policies": {effect: plugsIn},
+			"mergeable-ingress-type": {check: oneOf("master", "minion"), refusesTLS: func(part string) string {
+				return unless(part != "minion", "makes it a minion, which F5 NGINX rejects if it has spec.tls; the master holds the certificate")
+			}},
+		})},
+
+	read: func(r *route.Route) {
+		switch r.Annotations[f5Part] {
+		case "master":
+			r.Part = route.Master
+		case "minion":
+			r.Part = route.Minion
+		}
+	},
+	faults: f5Faults,
+
+	WholeHosts: true,
+	redirect: func(c Instance, on bool, annotations map[string]string) (map[string]string, string) {
+		if annotations[f5Part] == "minion" {
+			return nil, ""
+		}
+		// Recent releases read the first, and earlier ones only the second.
+		return switches("nginx.org/ssl-redirect", legacyPrefix+"/ssl-redirect")(c, on, annotations)
+	},
+}
+
+// f5Faults checks the lists of Services, each of which must be a backend.
+func f5Faults(_ Instance, r *route.Route) iter.Seq[Fault] {
+	return func(yield func(Fault) bool) {
+		for _, key := range [...]string{"nginx.org/grpc-services", "nginx.org/ssl-services", "nginx.org/websocket-services"} {
+			if r.Annotations[key] == "" || r.Part == route.Master {
+				continue
+			}
+			backends := backendNames(r)
+			for name := range strings.SplitSeq(r.Annotations[key], ",") {
+				if name = strings.TrimSpace(name); !backends[name] &&
+					!yield(fault(key, "F5 NGINX rejects the Ingress, as Service %s is none of its backends; correct the name", finding.Quote(name))) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,37 @@
+package controller
+
+import (
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/route"
+)
+
+const haproxyIngressPrefix = "haproxy-ingress.github.io"
+
+// haproxyIngress is the community's HAProxy controller.
+var haproxyIngress = &Controller{
+	Type: v1alpha1.ControllerHAProxyIngress, Name: "haproxy-ingress", is: byHAProxyIngress,
+	names: []string{"haproxy-ingress.github.io/controller"}, word: "haproxy",
+	dialect: dialect{prefixes: []string{haproxyIngressPrefix, legacyPrefix}, keys: join(
+		key{effect: authenticates}.with("auth-secret auth-tls-secret auth-type auth-url oauth"),
+		key{effect: limitsSources}.with("allowlist-source-range denylist-source-range whitelist-source-range"),
+		key{effect: changesRouting}.with("app-root http-header-match http-header-match-regex redirect-to rewrite-target ssl-passthrough"),
+		key{freeForm: true}.with("config-backend"),
+		listsHosts.with("redirect-from server-alias"),
+		matchesHosts.with("redirect-from-regex server-alias-regex"),
+	)},
+
+	read: func(r *route.Route) {
+		for _, prefix := range [...]string{haproxyIngressPrefix, legacyPrefix} {
+			if r.Annotations[prefix+"/redirect-to"] != "" {
+				markUnused(r, byHAProxyIngress)
+			}
+			if r.Annotations[prefix+"/http-header-match"]+r.Annotations[prefix+"/http-header-match-regex"] != "" {
+				r.Conditional |= byHAProxyIngress
+			}
+		}
+	},
+
+	Apart:            "give one an http-header-match",
+	redirect:         switches(haproxyIngressPrefix + "/ssl-redirect"),
+	routesTargetPort: true,
+}

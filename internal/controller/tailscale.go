@@ -1,0 +1,13 @@
+package controller
+
+import "ingress-usher.io/usher/api/v1alpha1"
+
+// tailscale is the Tailscale operator, which makes each Ingress a machine of the tailnet and serves it by HTTPS.
+var tailscale = &Controller{
+	Type: v1alpha1.ControllerTailscale, Name: "Tailscale", is: byTailscale,
+	names: []string{"tailscale.com/ts-ingress"}, classes: []string{"tailscale"},
+	dialect:         dialect{prefixes: []string{"tailscale.com"}},
+	ownAddress:      true,
+	ownCertificates: "gets its own certificates, and would take a TLS host as the machine's name",
+	TLSNamesDevice:  true,
+}

@@ -1,0 +1,77 @@
+package validate
+
+import (
+	"maps"
+	"slices"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/controller"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/route/ingress"
+)
+
+var (
+	annotationIgnored = &finding.Rule{
+		ID: "annotation-ignored", Default: v1alpha1.ActionWarn,
+		Summary: "Annotations that guard access or change routing are another controller's, or under a retired prefix, and none of this controller's does the like. One finding lists them all. When the class changes, it lists every annotation that stops working.",
+		Remedy:  "Use this controller's own annotations.",
+	}
+	classChangeUnprotected = &finding.Rule{
+		ID: "class-change-unprotected", Default: v1alpha1.ActionDeny,
+		Summary: "An update moves an Ingress to a controller that ignores its authentication or source-range annotations. That includes a policy's default for which the new class has no counterpart.",
+		Remedy:  `Set up the same protection for the new controller, and remove the old annotations in the same write. To go without a default, set it to "".`,
+	}
+)
+
+func checkIgnoredAnnotations(c *ingressCheck) {
+	if c.isCopy() {
+		return
+	}
+	ignored := c.controller.Ignored(c.route)
+	if c.oldIngress != nil && c.oldIngress.Class() != c.ingress.Class() {
+		ignored = c.checkClassChange(ignored)
+	}
+	who := c.controller.Name
+	if retired := controller.RetiredIssuers(c.route.Annotations); len(retired) > 0 && !ingress.AsksForCertificate(c.route.Annotations) {
+		if who += " or cert-manager"; len(ignored) == 0 {
+			who = "cert-manager"
+		}
+		ignored = append(ignored, retired...)
+	}
+	if len(ignored) > 0 {
+		c.Report(annotationIgnored.At(finding.AnnotationField(ignored[0]), "%s does not read %s; use its own annotations instead", who, finding.QuoteAll(ignored)))
+	}
+}
+
+// checkClassChange reports the protection that the move would end, and returns the other annotations that have no effect after it.
+func (c *ingressCheck) checkClassChange(ignored []string) []string {
+	// On an error the class name stands in for the IngressClass.
+	from, _ := c.Scope.For(c.oldIngress.Class()).ControllerOf(c.Lookup, c.oldIngress)
+	replaced := c.controller.MayGuard(c.route.Annotations)
+	var unprotected []string
+	fix := "set up the same for " + c.controller.Name + ", and remove these in the same write"
+	for _, key := range slices.Sorted(maps.Keys(c.route.Annotations)) {
+		value := c.route.Annotations[key]
+		if value == "" || !c.controller.Loses(key, from) {
+			continue
+		}
+		ignored = append(ignored, key)
+		isDefault := c.Settings.Annotations[key] == value
+		if from.EffectOf(key, value).Guards() && c.oldIngress.Annotations[key] != "" && (!isDefault || !replaced) {
+			unprotected = append(unprotected, key)
+		}
+	}
+	if len(unprotected) > 0 {
+		if c.route.Annotations[v1alpha1.AnnotationInjected] != "" {
+			fix += ` (set a policy's default to "")`
+		}
+		// An Ingress without a class may have had this very controller, and its own protection, all along.
+		c.Report(classChangeUnprotected.At(finding.AnnotationField(unprotected[0]), "class %s is served by %s, which ignores %s, so the site would be open; %s",
+			finding.Quote(c.route.Class()), c.controller.Name, finding.QuoteAll(unprotected), fix).UncertainIf(!from.Known() && replaced))
+	}
+	slices.Sort(ignored)
+	return slices.DeleteFunc(slices.Compact(ignored), func(key string) bool {
+		_, found := slices.BinarySearch(unprotected, key)
+		return found
+	})
+}

@@ -1,0 +1,52 @@
+package validate
+
+import (
+	"slices"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/route"
+)
+
+var canaryPrimaryInUse = &finding.Rule{
+	ID: "canary-primary-in-use", Default: v1alpha1.ActionWarn, Role: finding.Notice,
+	Summary: "Deleting an Ingress leaves a canary of its namespace without a primary, so that the canary serves nothing. Never denies.",
+	Remedy:  "Delete the canary too, or remove its canary annotations to make it the primary.",
+}
+
+// IngressDeletion checks what an Ingress leaves behind.
+func IngressDeletion(env Env, old *kube.Ingress) {
+	c, gone := &check{Env: env}, env.Operators.RouteOf(old)
+	if gone.Canary || c.ignores(canaryPrimaryInUse) {
+		return
+	}
+	// Each canary is read live once, as it is often deleted just before.
+	asked, searched := map[string]bool{}, map[route.Key]bool{}
+	for i := 0; i < len(gone.Matches) && len(asked) < maxStranded && !c.Done(); i++ {
+		key := gone.Matches[i].Key()
+		if searched[key] {
+			continue
+		}
+		searched[key] = true
+		// Without the index there is just no warning.
+		onPath, _ := c.Lookup.Routes(gone.Kind, key)
+		if slices.ContainsFunc(onPath, func(other *route.Summary) bool {
+			return !other.Canary && !gone.Is(other) && other.Class() == gone.Class()
+		}) {
+			continue
+		}
+		for _, canary := range onPath {
+			goesToo := canary.Owners.Include(gone.Kind, gone.Name) || env.Operators.Manage(canary.Owners)
+			if !canary.Canary || canary.Namespace != gone.Namespace || canary.Class() != gone.Class() || goesToo || asked[canary.Name] || len(asked) == maxStranded {
+				continue
+			}
+			asked[canary.Name] = true
+			if live, _ := lookup.Get[*route.Summary](c.Lookup.Live(), gone.Kind, canary.Namespace, canary.Name); live != nil && live.Canary && !live.Terminating {
+				c.Report(canaryPrimaryInUse.At("metadata.name", "canary Ingress %s is left without its primary; delete it too, or remove its canary annotations to have it serve all traffic",
+					finding.Quote(canary.Name)))
+			}
+		}
+	}
+}

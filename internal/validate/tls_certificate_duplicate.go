@@ -1,0 +1,34 @@
+package validate
+
+import (
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/route"
+)
+
+var tlsCertificateDuplicate = &finding.Rule{
+	ID: "tls-certificate-duplicate", Default: v1alpha1.ActionWarn,
+	Summary: "Another Ingress at the same address already has a certificate issued for this host. Only one is served, and both count against the issuer's rate limits.",
+	Remedy:  `Keep the TLS on one Ingress. Set ingress-usher.io/tls: "false" on the others, if it is injected.`,
+}
+
+func checkCertificates(c *routeCheck) {
+	if len(c.route.IssuedSecrets) == 0 || c.ignores(tlsCertificateDuplicate) {
+		return
+	}
+	for _, secret := range c.route.IssuedSecrets {
+		for i := 0; i < len(secret.Hosts) && !c.Done(); i++ {
+			others, err := c.routesWhere(c.route.Kind, route.Key{Index: route.ByCertificate, Scope: secret.Hosts[i]}, 1, c.denies(tlsCertificateDuplicate), func(other *route.Summary) bool {
+				// tls-secret-shared is for two that name one Secret.
+				return !c.route.Is(other) && other.Class() == c.route.Class() && c.controller.ShareAddress(&c.route.Traits, &other.Traits) &&
+					!other.Has(route.Key{Index: route.BySecret, Scope: c.route.Namespace, Value: secret.Name}.Hash())
+			})
+			if !c.failed(secret.Field.String(), "the other Ingresses", err) && len(others) > 0 {
+				c.Report(tlsCertificateDuplicate.At(secret.Field.String(),
+					`host %s already has a certificate from Ingress %s/%s, and a second uses up the issuer's rate limits; keep spec.tls on one of the two, with %s: "false" on the other`,
+					finding.Quote(secret.Hosts[i]), others[0].Namespace, others[0].Name, v1alpha1.AnnotationTLS).Keyed(secret.Hosts[i]).Related())
+				break
+			}
+		}
+	}
+}

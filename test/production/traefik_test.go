@@ -1,0 +1,227 @@
+package production
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"ingress-usher.io/usher/test/fixture"
+	"ingress-usher.io/usher/test/testbed"
+)
+
+const (
+	oracleNamespace = "oracle"
+	byNginx         = "nginx.ingress.kubernetes.io/"
+	byTraefik       = "traefik.ingress.kubernetes.io/"
+)
+
+// oracle is Traefik with both of its providers, serving one namespace in which Usher only warns.
+type oracle struct {
+	*testing.T
+	web, other string
+	// port is that of the one server behind all Services.
+	port string
+}
+
+// startOracle gives it two Services that answer "web" and "next" with the path, and "empty", which has no pods.
+func startOracle(t *testing.T) oracle {
+	t.Helper()
+	program := tool(t, "traefik")
+	serveWithCertManager(t)
+	setUp := []string{
+		`{apiVersion: v1, kind: Namespace, metadata: {name: oracle}}`,
+		`{apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: own}, spec: {controller: traefik.io/ingress-controller}}`,
+		`{apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: compatible}, spec: {controller: k8s.io/ingress-nginx}}`,
+		oraclePolicy("provider", `ingressClasses: [compatible], controller: {type: TraefikNginx}`),
+		oraclePolicy("warn", `enforcement: Warn`),
+	}
+	for kind := range strings.FieldsSeq("IngressRoute IngressRouteTCP IngressRouteUDP Middleware MiddlewareTCP ServersTransport ServersTransportTCP TLSOption TLSStore TraefikService") {
+		setUp = append(setUp, fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %ss.traefik.io}, spec: {
+  group: traefik.io, scope: Namespaced, names: {kind: %s, plural: %[1]ss},
+  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, strings.ToLower(kind), kind))
+	}
+	kubectl(t, "delete", "ingresspolicies", "--all")
+	apply(t, strings.Join(setUp, "\n---\n"))
+	t.Cleanup(func() {
+		kubectl(t, "delete", "ingresses,ingresspolicies", "--all", "--namespace", oracleNamespace)
+		kubectl(t, "delete", "ingressclass", "own", "compatible")
+	})
+	eventually(t, func() error {
+		return bed.Kubectl(`{apiVersion: traefik.io/v1alpha1, kind: Middleware, metadata: {name: office, namespace: oracle}, spec: {ipAllowList: {sourceRange: [192.0.2.0/24]}}}`, "apply", "-f", "-").Err()
+	})
+
+	web, webErr := testbed.FreeAddress()
+	other, otherErr := testbed.FreeAddress()
+	must(t, errors.Join(webErr, otherErr))
+	o := oracle{T: t, web: web, other: other}
+	for _, name := range []string{"next", "web"} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, "%s %q", name, r.URL.Path) }))
+		t.Cleanup(server.Close)
+		host, port, err := net.SplitHostPort(server.Listener.Addr().String())
+		must(t, err)
+		o.port = port
+		o.write(fmt.Sprintf(`{service: %s, ports: [http %s], spec: {type: ExternalName, externalName: %s}}`, name, port, host))
+		o.write(fmt.Sprintf(`{service: %s-unlisted, ports: [http 1], spec: {type: ExternalName, externalName: %s}}`, name, host))
+	}
+	o.write(`{service: empty}`)
+	flags := []string{
+		"--global.checknewversion=false", "--global.sendanonymoususage=false", "--providers.providersthrottleduration=100ms",
+		"--entrypoints.web.address=" + web, "--entrypoints.other.address=" + other,
+		"--providers.kubernetescrd.namespaces=oracle", "--providers.kubernetesingressnginx.watchnamespace=oracle",
+		"--providers.kubernetesingress.namespaces=oracle", "--providers.kubernetesingress.allowexternalnameservices", "--providers.kubernetesingress.allowemptyservices",
+	}
+	background(t, program, flags...)
+	return o
+}
+
+func oraclePolicy(name, spec string) string {
+	return fmt.Sprintf(`{apiVersion: ingress-usher.io/v1alpha1, kind: IngressPolicy, metadata: {name: %s}, spec: {%s}}`, name, spec)
+}
+
+var ruleID = regexp.MustCompile(`(?m)\[([a-z-]+)\]$`)
+
+func rulesIn(result testbed.Result) string {
+	var ids []string
+	for _, match := range ruleID.FindAllStringSubmatch(result.Stderr, -1) {
+		ids = append(ids, match[1])
+	}
+	return strings.Join(slices.Compact(ids), " ")
+}
+
+func (o oracle) try(text string) testbed.Result {
+	return bed.Kubectl(string(fixture.JSON(fixture.Manifest(oracleNamespace, strings.ReplaceAll(text, "$PORT", o.port)))), "apply", "--server-side", "-f", "-")
+}
+
+// write returns the rules that Usher warned of.
+func (o oracle) write(text string) string {
+	o.Helper()
+	result := o.try(text)
+	must(o.T, result.Err())
+	return rulesIn(result)
+}
+
+// answers waits until "host/path" gives this body, or this status.
+func (o oracle) answers(entryPoint, address, want string) {
+	o.Helper()
+	host, path, _ := strings.Cut(address, "/")
+	transport := &http.Transport{DisableKeepAlives: true}
+	if err := testbed.Eventually(func() error {
+		got, err := ask(transport, "http://"+entryPoint+"/"+path, host, nil)
+		if err == nil && !strings.HasPrefix(got, want) {
+			err = fmt.Errorf("%s gives %q, want %q", address, got, want)
+		}
+		return err
+	}); err != nil {
+		o.Error(err)
+	}
+}
+
+// TestWhatUsherSaysOfTraefikIsSo holds each finding, and each silence, against Traefik's answer.
+func TestWhatUsherSaysOfTraefikIsSo(t *testing.T) {
+	o := startOracle(t)
+	claims := []struct{ class, route, annotations, spec, rules, ask, answer string }{
+		{route: "/ web:http", answer: "web"},
+		{class: "own", route: "/ empty:80", answer: "503"},
+		{class: "own", route: "/ empty:8080", rules: "backend-target-port", answer: "404"},
+		{class: "own", route: "/ web-unlisted:$PORT", rules: "backend-port-missing", answer: "404"},
+		{class: "own", route: "/ redirect:use-annotation", rules: "backend-service-missing", answer: "404"},
+		{class: "own", route: "/ web:http", annotations: byTraefik + "router.middlewares: oracle-office@kubernetescrd", answer: "403"},
+		{class: "own", route: "/ web:http", annotations: byTraefik + "router.Middlewares: oracle-office@kubernetescrd", answer: "403"},
+		{class: "own", route: "/ web:http", annotations: byTraefik + "router.middlewares: office@kubernetescrd", rules: "annotation-invalid", answer: "404"},
+		{class: "own", route: "/ web:http", annotations: byTraefik + "router.middlewares: oracle-office", rules: "annotation-invalid", answer: "404"},
+		{class: "own", route: "/ web:http", annotations: byNginx + "allowlist-source-range: 192.0.2.0/24", rules: "annotation-ignored", answer: "web"},
+		{class: "own", route: "/ web:http", annotations: "ingress.kubernetes.io/whitelist-source-range: 192.0.2.0/24", rules: "annotation-ignored", answer: "web"},
+		{class: "own", route: "/ web:http", annotations: byNginx + "server-alias: one.test", rules: "annotation-ignored", ask: "one.test", answer: "404"},
+
+		{class: "compatible", route: "/ empty:80", answer: "503"},
+		{class: "compatible", route: "/ empty:8080", rules: "backend-target-port", answer: "404"},
+		{class: "compatible", route: "/ web-unlisted:$PORT", answer: "web"},
+		{class: "compatible", route: "/ web:http", annotations: byNginx + "allowlist-source-range: 192.0.2.0/24", answer: "403"},
+		{class: "compatible", route: "/ web:http", annotations: byNginx + "denylist-source-range: 127.0.0.0/8", rules: "annotation-ignored", answer: "web"},
+		{class: "compatible", route: "/ web:http", annotations: byNginx + "server-alias: two.test", ask: "two.test", answer: "web"},
+		{class: "compatible", route: "/ web:http", annotations: byNginx + `from-to-www-redirect: "true"`, ask: "www.$HOST", answer: "308"},
+		{class: "compatible", route: "/ web:http", annotations: byNginx + "permanent-redirect: https://new.test", answer: "301 https://new.test"},
+		{class: "compatible", route: "/ unused:80", annotations: byNginx + "permanent-redirect: https://new.test", rules: "backend-service-missing", answer: "404"},
+		{class: "compatible", route: "/a(/|$)(.*) web:http", annotations: byNginx + `use-regex: "true", ` + byNginx + "rewrite-target: /$2", ask: "$HOST/a/b", answer: `web "/b"`},
+		{class: "compatible", route: "/a web:http", annotations: byNginx + `use-regex: "true", ` + byNginx + "rewrite-target: /$2", rules: "path-invalid", ask: "$HOST/a/b", answer: `web "/"`},
+		{class: "compatible", route: "/a web:http", spec: "defaultBackend: {service: {name: next, port: {name: http}}}", ask: "$HOST/b", answer: "next"},
+	}
+	for i, claim := range claims {
+		manifest := fmt.Sprintf(`{ingress: c%d, class: %q, routes: ["c%[1]d.test%[3]s"], annotations: {%s}, spec: {%s}}`, i, claim.class, claim.route, claim.annotations, claim.spec)
+		if got := o.write(manifest); got != claim.rules {
+			t.Errorf("%s: Usher finds %q, want %q", manifest, got, claim.rules)
+		}
+	}
+	for _, step := range [][2]string{
+		{`{ingress: a, class: own, routes: [apart.test/ web:http], annotations: {` + byTraefik + `router.entrypoints: web}}`, ""},
+		{`{ingress: b, class: own, routes: [apart.test/ next:http], annotations: {` + byTraefik + `router.entrypoints: other}}`, ""},
+		{`{ingress: primary, class: compatible, routes: [pair.test/a web:http, pair.test/b web:http]}`, ""},
+		{`{ingress: canary, class: compatible, routes: [pair.test/a next:http, pair.test/b/ next:http], annotations: {ingress-usher.io/canary-of: primary, ingress-usher.io/canary-weight: "100"}}`, "canary-unpaired"},
+		{`{ingress: last, class: own, routes: [last.test/ web:http]}`, ""},
+	} {
+		if got := o.write(step[0]); got != step[1] {
+			t.Errorf("%s: Usher finds %q, want %q", step[0], got, step[1])
+		}
+	}
+	// Once each provider serves its last Ingress, a 404 is final.
+	o.answers(o.web, "last.test", "web")
+	o.answers(o.web, "pair.test/a", "next")
+	o.answers(o.web, "pair.test/b/", "web")
+	o.answers(o.web, "apart.test", "web")
+	o.answers(o.other, "apart.test", "next")
+	for i, claim := range claims {
+		o.answers(o.web, strings.ReplaceAll(cmp.Or(claim.ask, "$HOST"), "$HOST", fmt.Sprintf("c%d.test", i)), claim.answer)
+	}
+
+	// Beside rules, a default backend takes every host only on Traefik's own provider.
+	o.answers(o.web, "foreign.test", "404")
+	o.write(`{ingress: last, class: own, routes: [last.test/ web:http], spec: {defaultBackend: {service: {name: next, port: {name: http}}}}}`)
+	o.answers(o.web, "foreign.test", "next")
+}
+
+func TestAMoveToTraefikNeverOpensASite(t *testing.T) {
+	o := startOracle(t)
+	const site = `{ingress: site, class: %s, routes: [site.test/ web:http]}`
+	from, to := fmt.Sprintf(site, "compatible"), fmt.Sprintf(site, "own")
+	setPolicy := func(name, spec, seen string) {
+		t.Helper()
+		apply(t, oraclePolicy(name, spec+", labels: {"+name+": "+seen+"}"))
+		eventually(t, func() error {
+			for _, class := range []string{"compatible", "own"} {
+				if strings.Contains(kubectl(t, "create", "ingress", "probe", "-n", oracleNamespace, "--class", class, "--rule", "probe.test/=web:http", "--dry-run=server", "-o", "yaml"), name+": "+seen) {
+					return nil
+				}
+			}
+			return errors.New("the policy has no effect")
+		})
+	}
+	setPolicy("nginx", `ingressClasses: [compatible], annotations: {`+byNginx+`allowlist-source-range: 192.0.2.0/24}`, "first")
+	o.write(from)
+	o.answers(o.web, "site.test", "403")
+
+	// Let through, the move does what the denial says.
+	if got := o.write(to); got != "class-change-unprotected" {
+		t.Errorf("Usher finds %q", got)
+	}
+	o.answers(o.web, "site.test", "web")
+	o.write(from)
+	o.answers(o.web, "site.test", "403")
+
+	setPolicy("warn", `enforcement: Enforce`, "enforced")
+	if result := o.try(to); result.ExitCode == 0 || rulesIn(result) != "class-change-unprotected" {
+		t.Errorf("the move gave %s", result.Stderr)
+	}
+	setPolicy("traefik", `ingressClasses: [own], annotations: {`+byTraefik+`router.middlewares: oracle-office@kubernetescrd}`, "second")
+	if got := o.write(strings.Replace(to, "]}", ", moved.test/ web:http]}", 1)); got != "" {
+		t.Errorf("with a counterpart, Usher finds %q", got)
+	}
+	o.answers(o.web, "moved.test", "403")
+	o.answers(o.web, "site.test", "403")
+}
