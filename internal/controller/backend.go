@@ -29,7 +29,7 @@ func (c *Controller) NeedsNodePort(annotations map[string]string, service *kube.
 
 // Placeholder reports whether the controller leaves a backend alone. If it may or
 // may not, doubt is what to add to a finding, which then only warns.
-func (c *Controller) Placeholder(backend *route.Backend) (unused bool, doubt string) {
+func (c Instance) Placeholder(backend *route.Backend) (unused bool, doubt string) {
 	switch action := backend.Port.Name == albActionPort; {
 	case backend.Only != 0 && !c.Among(backend.Only):
 		return true, ""
@@ -39,8 +39,8 @@ func (c *Controller) Placeholder(backend *route.Backend) (unused bool, doubt str
 		return false, "the port " + albActionPort + " stands for an action only on AWS's controller, not on " + c.Name
 	case !c.Among(backend.Except):
 		return false, ""
-	case !action && c.Among(byNginx&backend.Except):
-		return false, "ingress-nginx answers the redirect without it, but Traefik under the same class may drop the route"
+	case !action && c.Among(byNginx&backend.Except) && (c.Basis != Configured || !c.Known()):
+		return false, "ingress-nginx answers the redirect without it, but Traefik under the same class has dropped such routes before 3.7.1"
 	default:
 		return true, ""
 	}

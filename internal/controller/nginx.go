@@ -115,7 +115,7 @@ func readNginx(r *route.Route) {
 	answers := func(snippet string) bool { return snippet != "" && answersItself.MatchString(snippet) }
 	if a := r.Annotations; isRedirect(a[NginxPrefix+"/permanent-redirect"]) || isRedirect(a[NginxPrefix+"/temporal-redirect"]) ||
 		answers(a[NginxPrefix+"/server-snippet"]) || answers(a[NginxPrefix+"/configuration-snippet"]) {
-		markUnused(r, byNginx)
+		markUnused(r, byNginxFamily)
 	}
 	const errorPages = NginxPrefix + "/default-backend"
 	if name := r.Annotations[errorPages]; name != "" {

@@ -22,12 +22,12 @@ func nginxPathFaults(c Instance, r *route.Route) iter.Seq2[*route.Match, string]
 		}
 		for i := range r.Matches {
 			path, problem := &r.Matches[i], ""
-			if c.is == byNginx && path.Type != networkingv1.PathTypeImplementationSpecific && path.Type != "" && strings.ContainsFunc(path.Path, isSpecialInPath) {
-				problem = fmt.Sprintf("ingress-nginx refuses %s as a %s path, which takes only letters, digits and / - _ . ; set pathType: ImplementationSpecific",
-					finding.Quote(path.Path), finding.Plain(string(path.Type)))
+			if path.Type != networkingv1.PathTypeImplementationSpecific && path.Type != "" && strings.ContainsFunc(path.Path, isSpecialInPath) {
+				problem = fmt.Sprintf("%s refuses %s as a %s path, which takes only letters, digits and / - _ . ; set pathType: ImplementationSpecific",
+					c.Name, finding.Quote(path.Path), finding.Plain(string(path.Type)))
 			} else if last > 0 && !r.Canary && !strings.HasPrefix(path.Path, "/.well-known/acme-challenge/") {
 				if groups := countGroups(path.Path); groups < first || groups < last && !servesOne {
-					problem = fmt.Sprintf(`rewrite-target %s uses group %d, but path %s has %s, so requests lose their path; capture it, as in "/app(/|$)(.*)" for "/$2"`,
+					problem = fmt.Sprintf(`rewrite-target %s uses group %d, but path %s has %s, so requests reach the wrong path; capture it, as in "/app(/|$)(.*)" for "/$2"`,
 						finding.Quote(target), last, finding.Quote(path.Path), finding.Count(groups, "group"))
 				}
 			}

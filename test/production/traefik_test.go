@@ -26,11 +26,11 @@ const (
 type oracle struct {
 	*testing.T
 	web, other string
-	// port is that of the one server behind all Services.
+	// port is the targetPort of "web".
 	port string
 }
 
-// startOracle gives it two Services that answer "web" and "next" with the path, and "empty", which has no pods.
+// startOracle gives it the Services "main", "next" and "web", which answer with their name and the path.
 func startOracle(t *testing.T) oracle {
 	t.Helper()
 	program := tool(t, "traefik")
@@ -50,7 +50,7 @@ func startOracle(t *testing.T) oracle {
 	kubectl(t, "delete", "ingresspolicies", "--all")
 	apply(t, strings.Join(setUp, "\n---\n"))
 	t.Cleanup(func() {
-		kubectl(t, "delete", "ingresses,ingresspolicies", "--all", "--namespace", oracleNamespace)
+		kubectl(t, "delete", "ingresses,services,ingresspolicies", "--all", "--namespace", oracleNamespace)
 		kubectl(t, "delete", "ingressclass", "own", "compatible")
 	})
 	eventually(t, func() error {
@@ -61,21 +61,23 @@ func startOracle(t *testing.T) oracle {
 	other, otherErr := testbed.FreeAddress()
 	must(t, errors.Join(webErr, otherErr))
 	o := oracle{T: t, web: web, other: other}
-	for _, name := range []string{"next", "web"} {
+	for _, name := range []string{"main", "next", "web"} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, "%s %q", name, r.URL.Path) }))
 		t.Cleanup(server.Close)
 		host, port, err := net.SplitHostPort(server.Listener.Addr().String())
 		must(t, err)
 		o.port = port
-		o.write(fmt.Sprintf(`{service: %s, ports: [http %s], spec: {type: ExternalName, externalName: %s}}`, name, port, host))
-		o.write(fmt.Sprintf(`{service: %s-unlisted, ports: [http 1], spec: {type: ExternalName, externalName: %s}}`, name, host))
+		o.write(fmt.Sprintf(`{service: %s, ports: [http 80 %s]}`, name, port))
+		// An endpoint may be on loopback only as a name.
+		apply(t, fmt.Sprintf(`{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: %s, namespace: oracle, labels: {kubernetes.io/service-name: %[1]s}},
+  addressType: FQDN, endpoints: [{addresses: [%s], conditions: {ready: true, serving: true}}], ports: [{name: http, port: %s}]}`, name, host, port))
 	}
-	o.write(`{service: empty}`)
+	o.write(`{service: web-unlisted, ports: [http 1], spec: {type: ExternalName, externalName: 127.0.0.1}}`)
 	flags := []string{
 		"--global.checknewversion=false", "--global.sendanonymoususage=false", "--providers.providersthrottleduration=100ms",
 		"--entrypoints.web.address=" + web, "--entrypoints.other.address=" + other,
 		"--providers.kubernetescrd.namespaces=oracle", "--providers.kubernetesingressnginx.watchnamespace=oracle",
-		"--providers.kubernetesingress.namespaces=oracle", "--providers.kubernetesingress.allowexternalnameservices", "--providers.kubernetesingress.allowemptyservices",
+		"--providers.kubernetesingress.namespaces=oracle", "--providers.kubernetesingress.allowexternalnameservices",
 	}
 	background(t, program, flags...)
 	return o
@@ -119,17 +121,18 @@ func (o oracle) answers(entryPoint, address, want string) {
 		}
 		return err
 	}); err != nil {
-		o.Error(err)
+		o.Fatal(err)
 	}
 }
 
 // TestWhatUsherSaysOfTraefikIsSo holds each finding, and each silence, against Traefik's answer.
 func TestWhatUsherSaysOfTraefikIsSo(t *testing.T) {
 	o := startOracle(t)
+	const rewrite = byNginx + `use-regex: "true", ` + byNginx + "rewrite-target: /$2"
 	claims := []struct{ class, route, annotations, spec, rules, ask, answer string }{
 		{route: "/ web:http", answer: "web"},
-		{class: "own", route: "/ empty:80", answer: "503"},
-		{class: "own", route: "/ empty:8080", rules: "backend-target-port", answer: "404"},
+		{class: "own", route: "/ web:80", answer: "web"},
+		{class: "own", route: "/ web:$PORT", rules: "backend-target-port", answer: "404"},
 		{class: "own", route: "/ web-unlisted:$PORT", rules: "backend-port-missing", answer: "404"},
 		{class: "own", route: "/ redirect:use-annotation", rules: "backend-service-missing", answer: "404"},
 		{class: "own", route: "/ web:http", annotations: byTraefik + "router.middlewares: oracle-office@kubernetescrd", answer: "403"},
@@ -140,17 +143,19 @@ func TestWhatUsherSaysOfTraefikIsSo(t *testing.T) {
 		{class: "own", route: "/ web:http", annotations: "ingress.kubernetes.io/whitelist-source-range: 192.0.2.0/24", rules: "annotation-ignored", answer: "web"},
 		{class: "own", route: "/ web:http", annotations: byNginx + "server-alias: one.test", rules: "annotation-ignored", ask: "one.test", answer: "404"},
 
-		{class: "compatible", route: "/ empty:80", answer: "503"},
-		{class: "compatible", route: "/ empty:8080", rules: "backend-target-port", answer: "404"},
+		{class: "compatible", route: "/a.b web:80", ask: "$HOST/a.b", answer: "web"},
+		{class: "compatible", route: "/ web:$PORT", rules: "backend-target-port", answer: "503"},
 		{class: "compatible", route: "/ web-unlisted:$PORT", answer: "web"},
 		{class: "compatible", route: "/ web:http", annotations: byNginx + "allowlist-source-range: 192.0.2.0/24", answer: "403"},
 		{class: "compatible", route: "/ web:http", annotations: byNginx + "denylist-source-range: 127.0.0.0/8", rules: "annotation-ignored", answer: "web"},
 		{class: "compatible", route: "/ web:http", annotations: byNginx + "server-alias: two.test", ask: "two.test", answer: "web"},
 		{class: "compatible", route: "/ web:http", annotations: byNginx + `from-to-www-redirect: "true"`, ask: "www.$HOST", answer: "308"},
 		{class: "compatible", route: "/ web:http", annotations: byNginx + "permanent-redirect: https://new.test", answer: "301 https://new.test"},
-		{class: "compatible", route: "/ unused:80", annotations: byNginx + "permanent-redirect: https://new.test", rules: "backend-service-missing", answer: "404"},
-		{class: "compatible", route: "/a(/|$)(.*) web:http", annotations: byNginx + `use-regex: "true", ` + byNginx + "rewrite-target: /$2", ask: "$HOST/a/b", answer: `web "/b"`},
-		{class: "compatible", route: "/a web:http", annotations: byNginx + `use-regex: "true", ` + byNginx + "rewrite-target: /$2", rules: "path-invalid", ask: "$HOST/a/b", answer: `web "/"`},
+		{class: "compatible", route: "/ unused:80", annotations: byNginx + "permanent-redirect: https://new.test", answer: "301 https://new.test"},
+		{class: "compatible", route: "/a(/|$)(.*) web:http", annotations: rewrite, rules: "path-invalid", ask: "$HOST/a/b", answer: "404"},
+		{class: "compatible", annotations: rewrite, ask: "pattern.test/a/b", answer: `web "/b"`,
+			spec: `rules: [{host: pattern.test, http: {paths: [{path: "/a(/|$)(.*)", pathType: ImplementationSpecific, backend: {service: {name: web, port: {number: 80}}}}]}}]`},
+		{class: "compatible", route: "/a web:http", annotations: rewrite, rules: "path-invalid", ask: "$HOST/a/b", answer: `web "//b"`},
 		{class: "compatible", route: "/a web:http", spec: "defaultBackend: {service: {name: next, port: {name: http}}}", ask: "$HOST/b", answer: "next"},
 	}
 	for i, claim := range claims {
@@ -162,7 +167,7 @@ func TestWhatUsherSaysOfTraefikIsSo(t *testing.T) {
 	for _, step := range [][2]string{
 		{`{ingress: a, class: own, routes: [apart.test/ web:http], annotations: {` + byTraefik + `router.entrypoints: web}}`, ""},
 		{`{ingress: b, class: own, routes: [apart.test/ next:http], annotations: {` + byTraefik + `router.entrypoints: other}}`, ""},
-		{`{ingress: primary, class: compatible, routes: [pair.test/a web:http, pair.test/b web:http]}`, ""},
+		{`{ingress: primary, class: compatible, routes: [pair.test/a main:http, pair.test/b web:http]}`, ""},
 		{`{ingress: canary, class: compatible, routes: [pair.test/a next:http, pair.test/b/ next:http], annotations: {ingress-usher.io/canary-of: primary, ingress-usher.io/canary-weight: "100"}}`, "canary-unpaired"},
 		{`{ingress: last, class: own, routes: [last.test/ web:http]}`, ""},
 	} {
