@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"encoding/json"
 	"iter"
 	"maps"
 	"slices"
@@ -21,27 +22,28 @@ const (
 	maxSlips = 20
 )
 
+// albAction and albCondition are decoded with encoding/json, as the controller does: a stricter reading could miss a host that it serves.
 type albAction struct {
-	Type    string `json:"type,case:ignore"`
+	Type    string `json:"type"`
 	Forward struct {
 		Groups []struct {
-			Service string              `json:"serviceName,case:ignore"`
-			Port    *intstr.IntOrString `json:"servicePort,case:ignore"`
-		} `json:"targetGroups,case:ignore"`
-	} `json:"forwardConfig,case:ignore"`
+			Service string              `json:"serviceName"`
+			Port    *intstr.IntOrString `json:"servicePort"`
+		} `json:"targetGroups"`
+	} `json:"forwardConfig"`
 }
 
 type albCondition struct {
-	Field string `json:"field,case:ignore"`
+	Field string `json:"field"`
 	Host  struct {
-		Values   []string `json:"values,case:ignore"`
-		Patterns []string `json:"regexValues,case:ignore"`
-	} `json:"hostHeaderConfig,case:ignore"`
+		Values   []string `json:"values"`
+		Patterns []string `json:"regexValues"`
+	} `json:"hostHeaderConfig"`
 }
 
 func isAction(text string) string {
 	var action albAction
-	if kube.Decode([]byte(text), &action) != nil {
+	if json.Unmarshal([]byte(text), &action) != nil {
 		return "it is not an action in JSON, which stops every change to the load balancer; correct it"
 	}
 	for _, group := range action.Forward.Groups {
@@ -53,7 +55,7 @@ func isAction(text string) string {
 }
 
 func isConditions(text string) string {
-	return unless(kube.Decode([]byte(text), &[]albCondition{}) == nil, "it is not a list of conditions in JSON, which stops every change to the load balancer; correct it")
+	return unless(json.Unmarshal([]byte(text), &[]albCondition{}) == nil, "it is not a list of conditions in JSON, which stops every change to the load balancer; correct it")
 }
 
 // readActions adds the Services inside each action that a backend stands for.
@@ -76,7 +78,7 @@ func readActions(r *route.Route) {
 
 func forwarded(r *route.Route, key string) (backends []route.Backend) {
 	var action albAction
-	if kube.Decode([]byte(r.Annotations[key]), &action) != nil {
+	if json.Unmarshal([]byte(r.Annotations[key]), &action) != nil {
 		return nil
 	}
 	// Argo Rollouts marks an Ingress whose actions it writes. The second is its earlier marker.
@@ -133,7 +135,7 @@ func readConditions(r *route.Route) {
 
 func claimConditions(r *route.Route, key string) (detail route.Detail) {
 	var conditions []albCondition
-	if kube.Decode([]byte(r.Annotations[key]), &conditions) != nil {
+	if json.Unmarshal([]byte(r.Annotations[key]), &conditions) != nil {
 		return 0
 	}
 	field := route.Annotation(key)

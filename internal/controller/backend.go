@@ -55,10 +55,11 @@ func markUnused(r *route.Route, by route.Readers) {
 
 func backendNames(r *route.Route) map[string]bool {
 	names := make(map[string]bool, len(r.Backends))
-	for i := range r.Backends {
-		if r.Backends[i].Only == 0 {
-			names[r.Backends[i].Service] = true
-		}
+	for i := range r.Matches {
+		names[r.Matches[i].Service] = true
+	}
+	if len(r.Backends) > 0 && r.Backends[0].Use == route.OfFallback {
+		names[r.Backends[0].Service] = true
 	}
 	return names
 }

@@ -68,13 +68,15 @@ func (c Instance) Ignored(r *route.Route) (ignored []string) {
 		return nil
 	}
 	var covered Effect
+	// A rewrite of "/" to "/" changes nothing.
+	onlyRoot := !slices.ContainsFunc(r.Matches, func(path route.Match) bool { return path.Path != "/" })
 	for annotation, value := range r.Annotations {
 		if _, reads := c.own(annotation); reads {
 			continue
 		}
 		found, _ := anyones(annotation)
 		effect := found.on(value)
-		if effect == 0 || value == "/" && !slices.ContainsFunc(r.Matches, func(path route.Match) bool { return path.Path != "/" }) {
+		if effect == 0 || value == "/" && onlyRoot {
 			continue
 		}
 		if covered == 0 {

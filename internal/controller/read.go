@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/route"
 )
 
@@ -56,16 +57,20 @@ func Aliases(annotations map[string]string, rules []route.Host, fieldOf func(key
 	}
 	slices.Sort(keys)
 	var aliases []route.Host
-	seen, www := map[string]route.Readers{}, false
+	seen := map[string]route.Readers{}
+	var www route.Readers
 	for _, annotation := range keys {
 		prefix, name, _ := strings.Cut(annotation, "/")
 		readers, field := aliasReaders(prefix, name), fieldOf(annotation)
 		// That one repeats the rules' hosts, under however many prefixes it is set.
-		if readers == 0 || name == nginxWWW && www {
+		if name == nginxWWW && kube.IsTrue(annotations[annotation]) {
+			readers, www = readers&^www, www|readers
+		}
+		if readers == 0 {
 			continue
 		}
 		for _, host := range aliasKeys[name](annotations[annotation], rules) {
-			if www = www || name == nginxWWW; readers&^seen[host] != 0 {
+			if readers&^seen[host] != 0 {
 				aliases = append(aliases, route.Host{Name: host, Claim: route.Alias, Audience: route.Audience{Only: readers &^ seen[host]}, Field: field})
 				seen[host] |= readers
 			}

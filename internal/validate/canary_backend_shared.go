@@ -15,6 +15,9 @@ var canaryBackendShared = &finding.Rule{
 	Remedy:  "Give the canary a Service of its own. A second Service for the same pods will do.",
 }
 
+// maxCanaryBackends bounds the searches for one canary.
+const maxCanaryBackends = 100
+
 func (c *ingressCheck) checkCanaryBackends() {
 	type use struct {
 		service string
@@ -22,7 +25,7 @@ func (c *ingressCheck) checkCanaryBackends() {
 	}
 	var shared []finding.Finding
 	seen, hasOwn, foreign := map[use]bool{}, false, false
-	for i := 0; i < len(c.route.Backends) && !c.Done(); i++ {
+	for i := 0; i < len(c.route.Backends) && len(seen) < maxCanaryBackends && !c.Done(); i++ {
 		backend := &c.route.Backends[i]
 		if backend.Use != route.OfMatch || seen[use{backend.Service, backend.Port}] {
 			continue

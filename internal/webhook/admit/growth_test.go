@@ -116,6 +116,25 @@ var growths = map[string]func(g *grown, i int){
 		g.path(&g.Ingress, i, fmt.Sprint("a", i), networkingv1.ServiceBackendPort{Name: "use-annotation"})
 		g.Annotations[fmt.Sprint("alb.ingress.kubernetes.io/actions.a", i)] = `{"forwardConfig":{"targetGroups":[{"serviceName":"web","servicePort":80}]}}`
 	},
+	"ALB conditions": func(g *grown, i int) {
+		g.pathTo(i, fmt.Sprint("s", i), 80)
+		g.Annotations[fmt.Sprint("alb.ingress.kubernetes.io/conditions.s", i)] = `[{"field":"host-header","hostHeaderConfig":{"values":["` + host(i) + `"]}}]`
+	},
+	"www names": func(g *grown, i int) {
+		g.rule(i)
+		g.Annotations[host(i)+"/from-to-www-redirect"] = "true"
+		g.policy["tls"] = map[string]string{"secretName": "s"}
+	},
+	"DNS names":     func(g *grown, i int) { g.list("external-dns.alpha.kubernetes.io/hostname", host(i)) },
+	"mistyped keys": func(g *grown, i int) { g.Annotations[fmt.Sprint("nginx.ingress.kubernetes.io/auth-url", i)] = "v" },
+	"ignored keys": func(g *grown, i int) {
+		g.pathTo(i, "web", 80)
+		g.Annotations[fmt.Sprint("konghq.com/headers.h", i)] = "/"
+	},
+	"rewritten paths": func(g *grown, i int) {
+		g.pathTo(i, "web", 80)
+		g.Annotations["nginx.ingress.kubernetes.io/rewrite-target"] = "/$1"
+	},
 	"conflicting paths": func(g *grown, i int) { g.sharedPath(i, "bank", "nginx") },
 	"duplicate paths":   func(g *grown, i int) { g.sharedPath(i, "shop", "nginx") },
 	"canary paths": func(g *grown, i int) {
