@@ -23,7 +23,7 @@ func Read(r *route.Route) {
 		if host := &r.Hosts[i]; host.Name == "" {
 			host.Except |= byTailscale // it serves only the machine's own name
 			if host.Claim == route.Fallback && hasRules {
-				host.Except |= byNginxFamily // it serves only the rules' hosts
+				host.Except |= byNginxFamily | byTraefik // they keep it to the rules' hosts, or ignore it
 			}
 		}
 	}

@@ -11,9 +11,9 @@ func TestWhatThePolicyCannotDoIsSaidOnce(t *testing.T) {
 	t.Parallel()
 	ns := cluster.NewNamespace(t, issuing+"\nonUpdate: Sync")
 	for manifest, want := range map[string]string{
-		`{ingress: a, class: nginx-f5, routes: [a.$NS.test/ assets], annotations: {nginx.org/mergeable-ingress-type: minion}}`:    "makes it a minion",
-		`{ingress: b, class: alb, routes: [b.$NS.test]}`:                                                                          "AWS Certificate Manager",
-		`{ingress: c, class: traefik, routes: [c.$NS.test]}`:                                                                      "tls.redirect has no effect here: Traefik needs",
+		`{ingress: a, class: nginx-f5, routes: [a.$NS.test/ assets], annotations: {nginx.org/mergeable-ingress-type: minion}}`:         "makes it a minion",
+		`{ingress: b, class: alb, routes: [b.$NS.test]}`:                                                                               "AWS Certificate Manager",
+		`{ingress: c, class: traefik, routes: [c.$NS.test]}`:                                                                           "tls.redirect has no effect here: Traefik needs",
 		`{ingress: d, class: traefik, routes: [d.$NS.test], annotations: {traefik.ingress.kubernetes.io/router.tls.certresolver: le}}`: "would replace",
 	} {
 		if ns.Expect(ns.Write("apply --server-side", ns.Object("%s", manifest))); strings.Count(ns.Stderr, want) != 1 {

@@ -185,9 +185,12 @@ func TestWhatUsherSaysOfTraefikIsSo(t *testing.T) {
 		o.answers(o.web, strings.ReplaceAll(cmp.Or(claim.ask, "$HOST"), "$HOST", fmt.Sprintf("c%d.test", i)), claim.answer)
 	}
 
-	// Beside rules, a default backend takes every host only on Traefik's own provider.
+	// A default backend takes every host only where it has no rules beside it.
+	const fallback = `spec: {defaultBackend: {service: {name: next, port: {name: http}}}}`
+	o.write(`{ingress: beside, class: own, routes: [beside.test/ web:http], ` + fallback + `}`)
+	o.answers(o.web, "beside.test", "web")
 	o.answers(o.web, "foreign.test", "404")
-	o.write(`{ingress: last, class: own, routes: [last.test/ web:http], spec: {defaultBackend: {service: {name: next, port: {name: http}}}}}`)
+	o.write(`{ingress: alone, class: own, ` + fallback + `}`)
 	o.answers(o.web, "foreign.test", "next")
 }
 
