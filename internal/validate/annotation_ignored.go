@@ -45,8 +45,9 @@ func checkIgnoredAnnotations(c *ingressCheck) {
 
 // checkClassChange reports the protection that the move would end, and returns the other annotations that have no effect after it.
 func (c *ingressCheck) checkClassChange(ignored []string) []string {
+	before := c.Scope.For(c.oldIngress.Class())
 	// On an error the class name stands in for the IngressClass.
-	from, _ := c.Scope.For(c.oldIngress.Class()).ControllerOf(c.Lookup, c.oldIngress)
+	from, _ := before.ControllerOf(c.Lookup, c.oldIngress)
 	replaced := c.controller.MayGuard(c.route.Annotations)
 	var unprotected []string
 	fix := "set up the same for " + c.controller.Name + ", and remove these in the same write"
@@ -62,7 +63,7 @@ func (c *ingressCheck) checkClassChange(ignored []string) []string {
 		}
 	}
 	if len(unprotected) > 0 {
-		if c.route.Annotations[v1alpha1.AnnotationInjected] != "" {
+		if slices.ContainsFunc(unprotected, func(key string) bool { return before.Annotations[key] == c.route.Annotations[key] }) {
 			fix += ` (set a policy's default to "")`
 		}
 		// An Ingress without a class may have had this very controller, and its own protection, all along.

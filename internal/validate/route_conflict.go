@@ -21,7 +21,7 @@ var (
 	}
 	routeDuplicate = &finding.Rule{
 		ID: "route-duplicate", Default: v1alpha1.ActionWarn,
-		Summary: "Another Ingress in this namespace has the same class, host and path. On F5 NGINX the host is enough. Not reported for a canary and its primary, Che's probe, or where conditions, entry points or addresses keep the two apart.",
+		Summary: "Another Ingress in this namespace has the same class, host and path. For an alias, and on F5 NGINX, the host is enough. Not reported for a canary and its primary, Che's probe, or where conditions, entry points or addresses keep the two apart.",
 		Remedy:  "Remove the path from one of the two, or keep them apart as the message says.",
 	}
 )
@@ -120,6 +120,12 @@ func (r *rivalCheck) checkAlias(host *route.Host) {
 	}
 	if other := stronger(under(route.ByHost), under(route.ByAlias)); other.Summary != nil {
 		r.reportHost(routeConflict, host, other, "use another name, or remove the host there first")
+	}
+	// Ingresses of one host often repeat its alias, and a condition's host is only for its own paths.
+	if host.Claim == route.Alias && r.controller.Known() && r.controller.PathDetails&route.OtherHosts == 0 {
+		if twin := r.find(search{rule: routeDuplicate, key: route.Key{Index: route.ByHost, Scope: host.Name}, claim: host.Claim}, host.Field); twin.Summary != nil {
+			r.reportHost(routeDuplicate, host, twin, "the alias and the rule hide each other, so keep one")
+		}
 	}
 }
 

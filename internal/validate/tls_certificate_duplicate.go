@@ -9,7 +9,7 @@ import (
 var tlsCertificateDuplicate = &finding.Rule{
 	ID: "tls-certificate-duplicate", Default: v1alpha1.ActionWarn,
 	Summary: "Another Ingress at the same address already has a certificate issued for this host. Only one is served, and both count against the issuer's rate limits.",
-	Remedy:  `Keep the TLS on one Ingress. Set ingress-usher.io/tls: "false" on the others, if it is injected.`,
+	Remedy:  "Keep the issuer annotation on one Ingress. Give the others a spec.tls of their own that names its Secret, or from another namespace only the host.",
 }
 
 func checkCertificates(c *routeCheck) {
@@ -24,9 +24,12 @@ func checkCertificates(c *routeCheck) {
 					!other.Has(route.Key{Index: route.BySecret, Scope: c.route.Namespace, Value: secret.Name}.Hash())
 			})
 			if !c.failed(secret.Field.String(), "the other Ingresses", err) && len(others) > 0 {
-				c.Report(tlsCertificateDuplicate.At(secret.Field.String(),
-					`host %s already has a certificate from Ingress %s/%s, and a second uses up the issuer's rate limits; keep spec.tls on one of the two, with %s: "false" on the other`,
-					finding.Quote(secret.Hosts[i]), others[0].Namespace, others[0].Name, v1alpha1.AnnotationTLS).Keyed(secret.Hosts[i]).Related())
+				fix := "write spec.tls here with that Ingress's secretName, and no issuer annotation"
+				if others[0].Namespace != c.route.Namespace {
+					fix = "write spec.tls here with only the host, and no issuer annotation"
+				}
+				c.Report(tlsCertificateDuplicate.At(secret.Field.String(), "host %s already has a certificate from Ingress %s/%s, and a second uses up the issuer's rate limits; %s",
+					finding.Quote(secret.Hosts[i]), others[0].Namespace, others[0].Name, fix).Keyed(secret.Hosts[i]).Related())
 				break
 			}
 		}

@@ -23,7 +23,7 @@ func TestServiceThenIngressIsNeverRefused(t *testing.T) {
 			t.Parallel()
 			ns := cluster.NewNamespace(t, fullPolicy)
 			for i := range 100 {
-				service, ingress := ns.Object(`{service: web-%d}`, i), ns.Object(`{ingress: web-%d, routes: [$NS.test/%[1]d web-%[1]d:80]}`, i)
+				service, ingress := ns.Object(`{service: web-%d}`, i), ns.Object(`{ingress: web-%d, routes: [h%[1]d.$NS.test/ web-%[1]d:80]}`, i)
 				ns.Create(service)
 				ns.Expect(ns.Create(ingress))
 			}

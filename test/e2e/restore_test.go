@@ -64,7 +64,7 @@ func TestAnOwnerThatComesLaterIsAddedOnTheNextWrite(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct{ ingress, owner string }{
 		{owned, `{service: app}`},
-		{`{ingress: web, class: nginx, routes: [$NS.test], annotations: {ingress-usher.io/canary-of: app}}`, `{ingress: app, class: nginx, routes: [$NS.test]}`},
+		{`{ingress: web, class: nginx, routes: [$NS.test/ next], annotations: {ingress-usher.io/canary-of: app}}`, `{ingress: app, class: nginx, routes: [$NS.test/ assets]}`},
 		{`{ingress: web, routes: [$NS.test/ spin-deck:9000]}`, `{kind: SpinnakerService, name: app}`},
 	} {
 		ns := cluster.NewNamespace(t, `{owners: Inferred, enforcement: Warn}`)
