@@ -241,7 +241,7 @@ func TestAuditPreviewsAMoveToAnotherClass(t *testing.T) {
 `+policyFor("move", "priority: 1"))
 
 	r.audit("-n", "move").expect(t, 0)
-	r.audit("-n", "move", "--class", "edge", "--policy", edge).expect(t, 1, "Deny class-change-unprotected admin", "Warn annotation-ignored upload")
+	r.audit("-n", "move", "--class", "edge", "--policy", edge).expect(t, 1, "Warn annotation-ignored upload", "Deny class-change-unprotected admin")
 	r.audit("-n", "move", "--class", "nginx").expect(t, 0)
 	unknown := r.audit("-n", "move", "--class", "edge")
 	if unknown.expect(t, 2); !strings.Contains(unknown.stderr, `cannot tell what the controller of class "edge" reads`) {
