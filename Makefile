@@ -30,7 +30,7 @@ verify: ## Fail if a generated file is out of date
 # They build programs that Go's test cache cannot see, hence -count=1.
 test: ## Run the unit and end-to-end tests; RACE=1 adds the race detector
 	$(GO_TEST) -timeout 15m $$(go list ./... | grep -v /usher/test/)
-	$(GO_TEST) -timeout 40m -count=1 -p 1 ./test/...
+	$(GO_TEST) -timeout 40m -count=1 -p 2 ./test/...
 
 test-oldest: ## Run the fixtures and the guards on the oldest Kubernetes that Usher supports
 	K8S_VERSION=1.30.3 go test -count=1 -run 'FixturesOnTheAPIServer|Status|Finalizer' ./test/e2e
