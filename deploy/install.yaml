@@ -75,7 +75,7 @@ spec:
             properties:
               allowedHosts:
                 description: |-
-                  AllowedHosts lists the hosts that Ingresses may serve. "*.example.com"
+                  AllowedHosts lists the hosts that routes may serve. "*.example.com"
                   covers any depth below example.com. "*" covers every host, rules without a
                   host and defaultBackend. An empty list allows nothing.
                 items:
@@ -166,10 +166,36 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              gateway:
+                description: |-
+                  Gateway is the parent of a new Gateway API route that has no parentRefs.
+                  An empty object turns off that of a lower policy.
+                properties:
+                  name:
+                    description: Name is the Gateway's.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespace:
+                    description: Namespace is the Gateway's. Left out, it is that
+                      of the route.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                  sectionName:
+                    description: SectionName names a listener. Left out, the route
+                      attaches to all that take it.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: name is missing
+                  rule: has(self.name) || !(has(self.__namespace__) || has(self.sectionName))
               ingressClasses:
                 description: |-
-                  IngressClasses limits the policy to Ingresses of these classes.
-                  It cannot be set together with class.
+                  IngressClasses limits the policy to Ingresses of these classes, and so
+                  leaves Gateway API routes out. It cannot be set together with class or gateway.
                 items:
                   minLength: 1
                   type: string
@@ -344,6 +370,9 @@ spec:
             - message: 'class cannot be set together with ingressClasses: the class
                 is resolved before policies are matched by it, so use two policies'
               rule: '!(has(self.class) && has(self.ingressClasses))'
+            - message: 'gateway cannot be set together with ingressClasses: a route
+                has no class, so use two policies'
+              rule: '!(has(self.gateway) && has(self.ingressClasses))'
         type: object
     served: true
     storage: true
@@ -531,6 +560,9 @@ rules:
   - apiGroups: [cert-manager.io]
     resources: [issuers, clusterissuers]
     verbs: [get, list, watch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes, grpcroutes, tlsroutes, tcproutes, udproutes, gateways, listenersets, referencegrants]
+    verbs: [get, list, watch]
   - apiGroups: [appconfigmgr.cft.dev]
     resources: [appenvconfigtemplatev2s]
     verbs: [get, list, watch]
@@ -546,7 +578,7 @@ rules:
   - apiGroups: [zalando.org]
     resources: [stacksets, stacks]
     verbs: [get, list, watch]
-  # A Deployment is read only as an Ingress's owner or as Flagger's target.
+  # A Deployment is read only as a route's owner or as Flagger's target.
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get]
@@ -762,6 +794,42 @@ webhooks:
         - key: kubernetes.io/metadata.name
           operator: NotIn
           values: ["ingress-usher","kube-system"]
+  - name: routes.mutate.ingress-usher.io
+    reinvocationPolicy: IfNeeded
+    failurePolicy: Ignore
+    rules:
+      - apiGroups: [gateway.networking.k8s.io]
+        apiVersions: ["*"]
+        resources: [httproutes, grpcroutes, tlsroutes, tcproutes, udproutes]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      # A finalizer can be removed, and so a namespace deleted, while Usher is down.
+      - name: not-finalizing
+        expression: >-
+          request.operation != 'UPDATE'
+          || !has(oldObject.metadata.deletionTimestamp)
+          || object.?spec != oldObject.?spec
+          || object.metadata.?annotations != oldObject.metadata.?annotations
+      # A route gets only an owner that it names, and a parent if it names none.
+      - name: may-change
+        expression: >-
+          !object.?spec.?parentRefs.hasValue() && oldObject == null
+          || [object, oldObject].exists(o, o != null && has(o.metadata.annotations)
+          && ('ingress-usher.io/owner' in o.metadata.annotations || 'ingress-usher.io/injected' in o.metadata.annotations))
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    clientConfig:
+      service:
+        namespace: "ingress-usher"
+        name: ingress-usher
+        path: /mutate
+        port: 443
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["ingress-usher","kube-system"]
   - name: owners.mutate.ingress-usher.io
     reinvocationPolicy: IfNeeded
     failurePolicy: Ignore
@@ -827,6 +895,63 @@ webhooks:
           && [[object.metadata.?annotations.orValue({}), oldObject.metadata.?annotations.orValue({})]].exists(both,
           both.exists(side, side.exists(key, both[0][?key] != both[1][?key] && !key.matches(
           '^ingress[.]kubernetes[.]io/(backends|ssl-cert|static-ip|(redirect-)?url-map|(https-)?(forwarding-rule|target-proxy))$'))))
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    clientConfig:
+      service:
+        namespace: "ingress-usher"
+        name: ingress-usher
+        path: /validate
+        port: 443
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["ingress-usher","kube-system"]
+  - name: routes.validate.ingress-usher.io
+    failurePolicy: Fail
+    rules:
+      - apiGroups: [gateway.networking.k8s.io]
+        apiVersions: ["*"]
+        resources: [httproutes, grpcroutes, tlsroutes, tcproutes, udproutes]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      # A finalizer can be removed, and so a namespace deleted, while Usher is down.
+      - name: not-finalizing
+        expression: >-
+          request.operation != 'UPDATE'
+          || !has(oldObject.metadata.deletionTimestamp)
+          || object.?spec != oldObject.?spec
+          || object.metadata.?annotations != oldObject.metadata.?annotations
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    clientConfig:
+      service:
+        namespace: "ingress-usher"
+        name: ingress-usher
+        path: /validate
+        port: 443
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["ingress-usher","kube-system"]
+  - name: parents.validate.ingress-usher.io
+    failurePolicy: Ignore
+    rules:
+      - apiGroups: [gateway.networking.k8s.io]
+        apiVersions: ["*"]
+        resources: [gateways, listenersets]
+        operations: [CREATE, UPDATE, DELETE]
+      - apiGroups: [gateway.networking.k8s.io]
+        apiVersions: ["*"]
+        resources: [referencegrants]
+        operations: [UPDATE, DELETE]
+    matchConditions:
+      - name: changes-spec
+        expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: 5

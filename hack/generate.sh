@@ -49,6 +49,11 @@ YAML
 	render --show-only templates/certificates.yaml
 } >"$out/certs/issuer-chain.yaml"
 
+go mod download sigs.k8s.io/gateway-api
+for channel in standard experimental; do
+	go run ./hack/crds "$(go list -m -f '{{.Dir}}' sigs.k8s.io/gateway-api)/config/crd/$channel" "$out/internal/cli/apiserver/gatewayapi/$channel"
+done
+
 go run ./cmd/usher rules --output markdown >"$out/docs/rules.md"
 go run ./cmd/usher operators --output markdown >"$out/docs/embedded-profiles.md"
 go run ./cmd/usher controllers --output markdown >"$out/docs/known-controllers.md"

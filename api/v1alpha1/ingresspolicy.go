@@ -39,6 +39,7 @@ type IngressPolicyList struct {
 // IngressPolicySpec is the body of an IngressPolicy.
 //
 // +kubebuilder:validation:XValidation:rule="!(has(self.class) && has(self.ingressClasses))",message="class cannot be set together with ingressClasses: the class is resolved before policies are matched by it, so use two policies"
+// +kubebuilder:validation:XValidation:rule="!(has(self.gateway) && has(self.ingressClasses))",message="gateway cannot be set together with ingressClasses: a route has no class, so use two policies"
 type IngressPolicySpec struct {
 	// Priority orders matching policies: the higher one wins, then the earlier name.
 	// +optional
@@ -50,8 +51,8 @@ type IngressPolicySpec struct {
 	// +optional
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 
-	// IngressClasses limits the policy to Ingresses of these classes.
-	// It cannot be set together with class.
+	// IngressClasses limits the policy to Ingresses of these classes, and so
+	// leaves Gateway API routes out. It cannot be set together with class or gateway.
 	// +kubebuilder:validation:items:MinLength=1
 	// +listType=atomic
 	// +optional
@@ -66,6 +67,11 @@ type IngressPolicySpec struct {
 	// Class is given to a new Ingress that names no class.
 	// +optional
 	Class *Class `json:"class,omitempty"`
+
+	// Gateway is the parent of a new Gateway API route that has no parentRefs.
+	// An empty object turns off that of a lower policy.
+	// +optional
+	Gateway *Gateway `json:"gateway,omitempty"`
 
 	// Controller says which ingress controller serves the class. By default this
 	// comes from the IngressClass's spec.controller, else from the class name.
@@ -99,7 +105,7 @@ type IngressPolicySpec struct {
 	// +optional
 	Owners Owners `json:"owners,omitempty"`
 
-	// AllowedHosts lists the hosts that Ingresses may serve. "*.example.com"
+	// AllowedHosts lists the hosts that routes may serve. "*.example.com"
 	// covers any depth below example.com. "*" covers every host, rules without a
 	// host and defaultBackend. An empty list allows nothing.
 	// +kubebuilder:validation:items:MaxLength=253
@@ -141,6 +147,29 @@ type Class struct {
 	// kubernetes.io/ingress.class, which is the only form that GKE reads.
 	// +optional
 	As ClassForm `json:"as,omitempty"`
+}
+
+// Gateway names a Gateway, and perhaps one of its listeners.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.name) || !(has(self.__namespace__) || has(self.sectionName))",message="name is missing"
+type Gateway struct {
+	// Name is the Gateway's.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	// +optional
+	Name string `json:"name,omitempty"`
+
+	// Namespace is the Gateway's. Left out, it is that of the route.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
+	// SectionName names a listener. Left out, the route attaches to all that take it.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	// +optional
+	SectionName string `json:"sectionName,omitempty"`
 }
 
 // Controller describes the ingress controller.

@@ -18,6 +18,11 @@ policy: {}
 #  enforcement: Warn
 #  rules: {route-conflict: Deny}
 
+gatewayAPI:
+  # Check the routes of Gateway API, wherever its CRDs are or come to be installed.
+  # Off, Usher has no hook on them and no right to read them.
+  enabled: true
+
 operators:
   # The CRDs whose resources Usher may read, such as kibanas.kibana.k8s.elastic.co.
   # With that it knows Services whose names come from fields, and such a resource
@@ -26,8 +31,8 @@ operators:
   readResources: []
 
 webhook:
-  # What happens to a write of an Ingress while Usher cannot answer: Fail refuses
-  # it, Ignore stores it unchanged and unchecked. All other hooks fail open.
+  # What happens to a write of an Ingress or a Gateway API route while Usher cannot
+  # answer: Fail refuses it, Ignore stores it unchanged and unchecked. All other hooks fail open.
   failurePolicy: Fail
   timeoutSeconds: 5
   # Namespaces that Usher never sees. The release's own is always skipped.

@@ -31,7 +31,7 @@ func run(up bool) (err error) {
 	}
 
 	fmt.Println("Starting etcd, kube-apiserver and Usher on loopback. The first run downloads and compiles them.")
-	bed, err := testbed.Start(testbed.Options{})
+	bed, err := testbed.Start(testbed.Options{GatewayAPI: true})
 	if err != nil {
 		return err
 	}

@@ -32,6 +32,7 @@ func (t tour) walk(ctx context.Context) error {
 	}{
 		{"examples/*.yaml", t.admit},
 		{"examples/flagger/*.yaml", t.admit},
+		{"examples/gateway/*.yaml", t.admit},
 		{"examples/own-operator/*.yaml", t.admit},
 		{"examples/refused/*.yaml", t.refuse},
 	} {

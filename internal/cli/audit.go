@@ -15,9 +15,9 @@ func auditCommand(outcome *report.Outcome) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "audit",
 		Short: "Report what the webhook would refuse or change in a live cluster",
-		Long: `Read a cluster's Ingresses, operators' resources and IngressPolicies, and report
-by namespace and rule which would be refused if they were created today, and what
-the webhook would change in them. It only reads, and Usher need not be installed.
+		Long: `Read a cluster's Ingresses, Gateway API routes, operators' resources and policies,
+and report by namespace and rule which would be refused if they were created today,
+and what the webhook would change in them. It only reads, and Usher need not be installed.
 
 With --class it previews a move instead: each Ingress of another class is judged as
 if it were updated to this one, which shows what it would lose.

@@ -17,7 +17,7 @@ its file and line.
 
 A PATH is a file, a folder (searched for .yaml, .yml and .json) or - for standard
 input. All input is one bundle, in any order: its Services, operators' resources,
-Namespaces, IngressClasses, issuers and IngressPolicies count.
+Namespaces, IngressClasses, Gateways, ReferenceGrants, issuers and IngressPolicies count.
 
 Exit codes: 0 would be admitted, 1 would be refused, 2 could not tell.`,
 		Example: `  usher check deploy/

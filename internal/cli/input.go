@@ -25,6 +25,7 @@ import (
 type input struct {
 	policies, exclude, skipNamespaces []string
 	namespace                         string
+	noGatewayAPI                      bool
 
 	cluster             bool
 	kubeconfig, context string
@@ -35,6 +36,7 @@ func (in *input) addCommonFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringArrayVar(&in.policies, "policy", nil, "add the IngressPolicies and OperatorProfiles in this `path`; may be repeated")
 	flags.StringSliceVar(&in.skipNamespaces, "skip-namespaces", []string{"kube-system", "ingress-usher"}, "namespaces that the webhook skips")
+	flags.BoolVar(&in.noGatewayAPI, "disable-gateway-api", false, "know nothing of Gateway API, as the webhook with that flag")
 	flags.StringVar(&in.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default $KUBECONFIG, else ~/.kube/config)")
 	flags.StringVar(&in.context, "context", "", "kubeconfig context (default the current one)")
 	flags.DurationVar(&in.timeout, "request-timeout", 30*time.Second, "time limit for each request to the cluster")
@@ -85,6 +87,9 @@ func (in *input) checkFiles(command *cobra.Command, paths []string) (*check.Run,
 
 func (in *input) options(command *cobra.Command) (check.Options, error) {
 	options := check.Options{Engine: engine.New(operator.All()), Namespace: in.namespace, SkipNamespaces: in.skipNamespaces}
+	if in.noGatewayAPI {
+		options.Engine.RemoveGatewayAPI()
+	}
 	if in.namespace != "" && !kube.IsName(in.namespace) {
 		return options, fmt.Errorf("--namespace %s is not a namespace name; use lowercase letters, digits and -", finding.Quote(in.namespace))
 	}

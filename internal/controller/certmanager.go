@@ -111,3 +111,8 @@ func RetiredIssuers(annotations map[string]string) (keys []string) {
 	}
 	return keys
 }
+
+// IsSolver recognises the path to cert-manager's solver, whose Service comes and goes out of step with it.
+func IsSolver(path, service string) bool {
+	return strings.HasPrefix(path, "/.well-known/acme-challenge/") && strings.HasPrefix(service, "cm-acme-http-solver-")
+}

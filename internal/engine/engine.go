@@ -76,6 +76,7 @@ func New(operators operator.Set) *Engine {
 	e.Add(policies, policyHandler{documentHandler{policies}})
 	profiles := operator.ProfileType()
 	e.Add(profiles, profileHandler{documentHandler{profiles}, e})
+	e.addGatewayAPI()
 	for _, resource := range operators.Types() {
 		e.Add(resource, resourceHandler{documentHandler{resource}, operators})
 	}

@@ -52,7 +52,7 @@ func (h ingressHandler) subjects(req *Request, view lookup.Lookup) (now, old *su
 			},
 		}, nil, nil
 	}
-	writer := h.operators.WriterOf(&written.ObjectMeta, view)
+	writer := h.operators.WriterOf(kube.Ingresses, &written.ObjectMeta, view)
 	now = &subject{
 		class:   func(policy.Scope) string { return written.Class() },
 		check:   func(env validate.Env) error { return validate.Ingress(env, written, stored, writer) },
@@ -63,7 +63,7 @@ func (h ingressHandler) subjects(req *Request, view lookup.Lookup) (now, old *su
 		old = &subject{
 			class: func(policy.Scope) string { return stored.Class() },
 			check: func(env validate.Env) error {
-				return validate.Ingress(env, stored, stored, h.operators.WriterOf(&stored.ObjectMeta, view))
+				return validate.Ingress(env, stored, stored, h.operators.WriterOf(kube.Ingresses, &stored.ObjectMeta, view))
 			},
 		}
 	}

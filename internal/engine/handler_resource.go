@@ -45,8 +45,7 @@ func (h resourceHandler) subject(cr, old *operator.CR) *subject {
 	return &subject{
 		class: func(scope policy.Scope) string { return validate.ResourceClass(cmp.Or(cr, old), scope) },
 		check: func(env validate.Env) error {
-			validate.Resource(env, cr, old)
-			return nil
+			return validate.Resource(env, cr, old)
 		},
 		guarded: cr != nil, byOperator: cr != nil && h.operators.Wrote(cr),
 	}

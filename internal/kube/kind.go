@@ -22,6 +22,30 @@ var (
 	Definitions    = Kind{"apiextensions.k8s.io", "CustomResourceDefinition"}
 )
 
+// GatewayGroup is the group of Gateway API.
+const GatewayGroup = "gateway.networking.k8s.io"
+
+// The kinds of Gateway API.
+var (
+	HTTPRoutes      = Kind{GatewayGroup, "HTTPRoute"}
+	GRPCRoutes      = Kind{GatewayGroup, "GRPCRoute"}
+	TLSRoutes       = Kind{GatewayGroup, "TLSRoute"}
+	TCPRoutes       = Kind{GatewayGroup, "TCPRoute"}
+	UDPRoutes       = Kind{GatewayGroup, "UDPRoute"}
+	Gateways        = Kind{GatewayGroup, "Gateway"}
+	ListenerSets    = Kind{GatewayGroup, "ListenerSet"}
+	ReferenceGrants = Kind{GatewayGroup, "ReferenceGrant"}
+)
+
+// Ref names an object.
+type Ref struct {
+	Kind            Kind
+	Namespace, Name string
+}
+
+// String renders "Gateway infra/public".
+func (r Ref) String() string { return r.Kind.Name + " " + r.Namespace + "/" + r.Name }
+
 // KindOf returns the kind that a manifest or an owner reference means.
 func KindOf(apiVersion, name string) Kind { return Kind{GroupOf(apiVersion), name} }
 

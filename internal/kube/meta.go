@@ -29,11 +29,21 @@ func (m *Meta) Metadata() *Meta { return m }
 // ObjectMeta is the metadata of a route under admission.
 type ObjectMeta struct {
 	Meta
+	Created       string            `json:"creationTimestamp"`
 	Labels        map[string]string `json:"labels"`
 	Annotations   map[string]string `json:"annotations"`
 	Finalizers    []string          `json:"finalizers"`
 	ManagedFields []FieldManager    `json:"managedFields"`
 }
+
+// Routed is an Object of a kind that has routes.
+type Routed interface {
+	Object
+	RouteMeta() *ObjectMeta
+}
+
+// RouteMeta implements Routed.
+func (m *ObjectMeta) RouteMeta() *ObjectMeta { return m }
 
 // FieldManager is an entry of managedFields. Its fields are decoded only on demand.
 type FieldManager struct {

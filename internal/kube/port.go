@@ -40,25 +40,34 @@ func HasPort(ports []Port, port BackendPort) bool {
 type PortSet struct {
 	// AnyNumber and AnyName widen the set to the ports that are not listed.
 	AnyNumber, AnyName bool
-	// TCP lists the ports that can carry HTTP, each number once.
-	TCP []Port
+	// UDP makes it a set of the UDP ports instead of the TCP ones. It is set before Add.
+	UDP bool
+	// Usable lists the ports of that protocol, each number once.
+	Usable []Port
 
 	named, targets map[BackendPort]Port
 }
 
-// Add puts ports into the set. Of two with one name or number, the first that is TCP counts.
+func (s *PortSet) usable(port Port) bool {
+	if s.UDP {
+		return port.Protocol == corev1.ProtocolUDP
+	}
+	return port.IsTCP()
+}
+
+// Add puts ports into the set. Of two with one name or number, the first that is usable counts.
 func (s *PortSet) Add(ports []Port) {
 	if s.named == nil {
 		s.named, s.targets = make(map[BackendPort]Port, 2*len(ports)), make(map[BackendPort]Port, len(ports))
 	}
 	put := func(into map[BackendPort]Port, key BackendPort, port Port) {
-		if earlier, known := into[key]; key != (BackendPort{}) && (!known || !earlier.IsTCP()) {
+		if earlier, known := into[key]; key != (BackendPort{}) && (!known || !s.usable(earlier)) {
 			into[key] = port
 		}
 	}
 	for _, port := range ports {
-		if earlier, known := s.named[BackendPort{Number: port.Number}]; port.IsTCP() && (!known || !earlier.IsTCP()) {
-			s.TCP = append(s.TCP, port)
+		if earlier, known := s.named[BackendPort{Number: port.Number}]; s.usable(port) && (!known || !s.usable(earlier)) {
+			s.Usable = append(s.Usable, port)
 			put(s.targets, PortOf(port.Target), port)
 		}
 		put(s.named, BackendPort{Number: port.Number}, port)
@@ -75,7 +84,7 @@ func (s *PortSet) Find(port BackendPort) (Port, bool) {
 	return found, listed
 }
 
-// FindTarget returns the TCP port whose targetPort a backend names.
+// FindTarget returns the usable port whose targetPort a backend names.
 func (s *PortSet) FindTarget(port BackendPort) (Port, bool) {
 	found, listed := s.targets[port]
 	return found, listed
@@ -84,7 +93,15 @@ func (s *PortSet) FindTarget(port BackendPort) (Port, bool) {
 // Serves reports whether a backend port reaches the Service.
 func (s *PortSet) Serves(port BackendPort) bool {
 	found, listed := s.Find(port)
-	return listed && found.IsTCP() || port.Name == "" && s.AnyNumber || port.Name != "" && s.AnyName || port == BackendPort{} && len(s.TCP) > 0
+	return listed && s.usable(found) || port.Name == "" && s.AnyNumber || port.Name != "" && s.AnyName || port == BackendPort{} && len(s.Usable) > 0
+}
+
+// Advice is the fix for a port that the set does not serve.
+func (s *PortSet) Advice() string {
+	if s.UDP && len(s.Usable) == 0 {
+		return "it has no UDP port, so add one"
+	}
+	return PortAdvice(s.Usable)
 }
 
 // String renders "80 (http)", or "80" for an unnamed port.

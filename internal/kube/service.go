@@ -67,9 +67,9 @@ func (s *Service) Serves(port BackendPort) bool {
 	return port.Name == "" && s.Type == corev1.ServiceTypeExternalName || HasPort(s.Ports, port)
 }
 
-// PortSet returns the ports of a Service, which may be nil.
-func (s *Service) PortSet() *PortSet {
-	set := &PortSet{}
+// PortsFor returns the ports that a kind of route can use of a Service, which may be nil.
+func (s *Service) PortsFor(route Kind) *PortSet {
+	set := &PortSet{UDP: route == UDPRoutes}
 	if s != nil {
 		set.AnyNumber = s.Type == corev1.ServiceTypeExternalName
 		set.Add(s.Ports)

@@ -18,6 +18,8 @@ type Type struct {
 	Optional bool
 	// ByProfile kinds are known only from an OperatorProfile.
 	ByProfile bool
+	// Shared kinds are there for other namespaces to name, so it is no secret where one is.
+	Shared bool
 	// MetadataOnly kinds are read without the rest of their objects.
 	MetadataOnly bool
 	// Only, if set, is the name of the one object to watch.

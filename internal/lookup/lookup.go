@@ -4,6 +4,7 @@ package lookup
 
 import (
 	"errors"
+	"iter"
 
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/route"
@@ -29,7 +30,7 @@ type Lookup interface {
 	// first. There is none for a kind whose CRD does not exist, or that Usher does not read.
 	Versions(kind kube.Kind) []string
 	// Elsewhere returns the namespaces in which the files have an object of this
-	// name. A cluster names none, as that would tell one tenant of another's objects.
+	// name. A cluster names them only for a Shared kind, as it must not tell one tenant of another's objects.
 	Elsewhere(kind kube.Kind, name string) []string
 	// Partial reports whether the view is of files alone, so that what it lacks may still exist.
 	Partial() bool
@@ -78,4 +79,15 @@ func List[T kube.Item](view Lookup, kind kube.Kind, namespace string) ([]T, erro
 		}
 	}
 	return typed, err
+}
+
+// Names yields the names of items.
+func Names(items []kube.Item) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, item := range items {
+			if !yield(item.Head().Name) {
+				return
+			}
+		}
+	}
 }

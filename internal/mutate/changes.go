@@ -17,6 +17,7 @@ const (
 	changeLabels      = "labels"
 	changeCanary      = "canary"
 	changeOwner       = "owner"
+	changeParent      = "parent"
 	changeRecord      = "record"
 	changeDefaults    = "defaults"
 )

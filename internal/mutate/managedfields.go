@@ -53,9 +53,9 @@ func owns(manager *kube.FieldManager, path ...string) bool {
 // appliedFields returns what this request applies server-side, or nil. Other
 // managers' entries prove nothing: the API server settles them before it calls a
 // webhook, so they still list the fields that Usher has since removed.
-func appliedFields(ingress *kube.Ingress, fieldManager string) fieldSet {
-	for i := range ingress.ManagedFields {
-		if manager := &ingress.ManagedFields[i]; manager.Operation == "Apply" && manager.Manager == fieldManager && manager.Subresource == "" {
+func appliedFields(meta *kube.ObjectMeta, fieldManager string) fieldSet {
+	for i := range meta.ManagedFields {
+		if manager := &meta.ManagedFields[i]; manager.Operation == "Apply" && manager.Manager == fieldManager && manager.Subresource == "" {
 			return fieldsOf(manager)
 		}
 	}
@@ -66,7 +66,7 @@ var lastAppliedField = []string{"metadata", "annotations", lastApplied}
 
 // givesUpLastApplied reports whether this server-side apply would remove the annotation.
 func (m *mutation) givesUpLastApplied() bool {
-	return m.old != nil && appliedFields(m.old, m.fieldManager).at(lastAppliedField...) != nil &&
+	return m.old != nil && appliedFields(m.oldMeta, m.fieldManager).at(lastAppliedField...) != nil &&
 		!slices.ContainsFunc(m.ingress.ManagedFields, func(manager kube.FieldManager) bool { return owns(&manager, lastAppliedField...) })
 }
 

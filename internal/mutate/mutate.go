@@ -32,23 +32,26 @@ type Result struct {
 	Warnings []string
 }
 
-// mutation is one write to an Ingress, under way.
-type mutation struct {
+// write is one write to a route of any kind, under way.
+type write struct {
+	kind      kube.Kind
 	view      lookup.Lookup
 	operators operator.Set
 	scope     policy.Scope
 	// scopeKnown is false when a failed lookup may have hidden a policy.
 	scopeKnown bool
 	settings   *policy.Settings
-	controller controller.Instance
+	// inference is nil for a kind that gets only the owner that it names.
+	inference inference
 
-	// ingress is the working copy of incoming; old is nil on CREATE.
-	ingress, incoming, old *kube.Ingress
-	fieldManager           string
+	// meta is the working copy of sentMeta; oldMeta is nil on CREATE.
+	meta, sentMeta, oldMeta *kube.ObjectMeta
+	fieldManager            string
 	// applied is what this very request applies server-side, if anything.
 	applied fieldSet
-	// manifest is what kubectl applies in this very request, if anything.
+	// manifest is what kubectl applies to an Ingress in this very request, if anything.
 	manifest *manifest
+
 	// storedRecord is the old object's and requestRecord the new one's; either may be nil.
 	storedRecord, requestRecord *record
 	// activeRecord is the one of the two that says what is Usher's.
@@ -56,12 +59,20 @@ type mutation struct {
 	// exportRecord is requestRecord where that comes from a file.
 	exportRecord *record
 	nextRecord   record
+
+	warnings []string
+}
+
+// mutation is one write to an Ingress, under way.
+type mutation struct {
+	write
+	controller controller.Instance
+	// ingress is the working copy of incoming; old is nil on CREATE.
+	ingress, incoming, old *kube.Ingress
 	// frozen turns "onUpdate: Sync" off.
 	frozen bool
-
 	// ownership changes managedFields.
 	ownership patch
-	warnings  []string
 }
 
 // Ingress mutates an Ingress. old is nil on CREATE. Neither is changed.
@@ -70,7 +81,13 @@ func Ingress(ingress, old *kube.Ingress, fieldManager string, operators operator
 	if len(ingress.Spec.Rules) == 0 && ingress.Spec.DefaultBackend == nil || ingress.Name == "" && ingress.GenerateName == "" {
 		return Result{Object: ingress} // the API server is about to refuse it
 	}
-	start := mutation{controller: controller.Unknown(), view: view, operators: operators, incoming: ingress, old: old, fieldManager: fieldManager}
+	start := mutation{
+		write:      write{kind: kube.Ingresses, view: view, operators: operators, sentMeta: &ingress.ObjectMeta, fieldManager: fieldManager},
+		controller: controller.Unknown(), incoming: ingress, old: old,
+	}
+	if old != nil {
+		start.oldMeta = &old.ObjectMeta
+	}
 	m := start.run()
 	limit := m.passedLimit()
 	if limit != "" && m.settings != nil && m.syncs() {
@@ -86,12 +103,13 @@ func Ingress(ingress, old *kube.Ingress, fieldManager string, operators operator
 
 // run works on a copy, so that it can be repeated.
 func (m mutation) run() *mutation {
-	m.ingress, m.applied = workingCopy(m.incoming), appliedFields(m.incoming, m.fieldManager)
-	m.readRecords()
+	m.ingress = new(*m.incoming)
+	m.inference = &m
+	m.begin(&m.ingress.ObjectMeta)
 	m.readManifest()
 	m.removeUnapplied()
 
-	writer := m.operators.WriterOf(&m.ingress.ObjectMeta, m.view)
+	writer := m.operators.WriterOf(m.kind, m.meta, m.view)
 	switch {
 	case writer == nil:
 		m.resolveScope()
@@ -126,9 +144,9 @@ func (m *mutation) mutateUsersIngress() {
 	m.writeRecord()
 }
 
-func (m *mutation) resolveScope() {
+func (m *write) resolveScope() {
 	var err error
-	m.scope, err = policy.ScopeOf(m.view, m.ingress.Namespace)
+	m.scope, err = policy.ScopeOf(m.view, m.meta.Namespace)
 	m.scopeKnown = !m.failed("the policies", err)
 }
 
@@ -147,7 +165,7 @@ func (m *mutation) syncs() bool {
 func (m *mutation) classChanged() bool { return m.old == nil || m.old.Class() != m.ingress.Class() }
 
 // failed reports whether a lookup gave no answer, and warns unless files just cannot tell.
-func (m *mutation) failed(what string, err error) bool {
+func (m *write) failed(what string, err error) bool {
 	if err != nil && !errors.Is(err, lookup.ErrUnknowable) {
 		m.warnings = append(m.warnings, lookupWarning(what, err))
 	}
@@ -158,13 +176,12 @@ func lookupWarning(what string, err error) string {
 	return finding.Plain("Ingress Usher could not look up " + what + " and went on without; the fault is not in this object: " + err.Error())
 }
 
-// workingCopy copies what mutations change in place. They replace other fields whole.
-func workingCopy(ingress *kube.Ingress) *kube.Ingress {
-	clone := *ingress
-	clone.Annotations = make(map[string]string, len(ingress.Annotations)+4)
-	maps.Copy(clone.Annotations, ingress.Annotations)
-	clone.Labels = maps.Clone(ingress.Labels)
-	clone.Finalizers = slices.Clone(ingress.Finalizers)
-	clone.OwnerReferences = slices.Clone(ingress.OwnerReferences)
-	return &clone
+// begin takes a shallow copy of the metadata to work on. It copies what mutations change in place; they replace other fields whole.
+func (m *write) begin(meta *kube.ObjectMeta) {
+	sent := m.sentMeta
+	meta.Annotations = make(map[string]string, len(sent.Annotations)+4)
+	maps.Copy(meta.Annotations, sent.Annotations)
+	meta.Labels, meta.Finalizers, meta.OwnerReferences = maps.Clone(sent.Labels), slices.Clone(sent.Finalizers), slices.Clone(sent.OwnerReferences)
+	m.meta, m.applied = meta, appliedFields(sent, m.fieldManager)
+	m.readRecords()
 }

@@ -24,13 +24,14 @@ type record struct {
 	// For is "namespace/name", or "namespace/prefix*" for a generated name.
 	For string `json:"for"`
 
-	Class       *classRecord `json:"class,omitzero"`
-	TLS         *tlsRecord   `json:"tls,omitzero"`
-	Annotations sums         `json:"annotations,omitempty"`
-	Labels      sums         `json:"labels,omitempty"`
-	Canary      sums         `json:"canary,omitempty"`
-	Owner       *ownerRecord `json:"owner,omitzero"`
-	Applied     *appliedKeys `json:"applied,omitzero"`
+	Class       *classRecord      `json:"class,omitzero"`
+	TLS         *tlsRecord        `json:"tls,omitzero"`
+	Annotations sums              `json:"annotations,omitempty"`
+	Labels      sums              `json:"labels,omitempty"`
+	Canary      sums              `json:"canary,omitempty"`
+	Owner       *ownerRecord      `json:"owner,omitzero"`
+	Parent      *v1alpha1.Gateway `json:"parent,omitzero"`
+	Applied     *appliedKeys      `json:"applied,omitzero"`
 	// Fields are the defaults in a custom resource, by JSON pointer.
 	Fields sums `json:"fields,omitempty"`
 	// Pairs are the defaults that share a field with the user's own, by JSON pointer.
@@ -98,6 +99,9 @@ func (r *record) sound() bool {
 	if r.Class != nil && !kube.IsObjectName(r.Class.Name) {
 		return false
 	}
+	if r.Parent != nil && !isGateway(r.Parent) {
+		return false
+	}
 	if r.TLS == nil {
 		return true
 	}
@@ -140,7 +144,7 @@ var recordOptions = json.JoinOptions(kube.JSONOptions, json.Deterministic(true))
 
 // encode returns "" when there is nothing to record.
 func (r *record) encode() string {
-	if r.Class == nil && r.TLS == nil && r.Owner == nil && r.Applied == nil &&
+	if r.Class == nil && r.TLS == nil && r.Owner == nil && r.Parent == nil && r.Applied == nil &&
 		len(r.Annotations)+len(r.Labels)+len(r.Canary)+len(r.Fields)+len(r.Pairs) == 0 {
 		return ""
 	}
@@ -156,50 +160,50 @@ func (r *record) encode() string {
 // namespace or name, as the new object's own. It is nil for a canary that someone
 // has copied from its primary, and for a copy that lacks part of the TLS: whoever
 // made those chose their values.
-func movedRecord(ingress *kube.Ingress, mayRename bool) *record {
-	parsed := parseRecord(ingress.Annotations[v1alpha1.AnnotationInjected])
+func movedRecord(meta *kube.ObjectMeta, mayRename bool) *record {
+	parsed := parseRecord(meta.Annotations[v1alpha1.AnnotationInjected])
 	if parsed == nil {
 		return nil
 	}
 	_, name, _ := strings.Cut(parsed.For, "/")
-	if renamed := name != ingress.Name && !generatedFrom("/"+name, "/"+ingress.Name); renamed {
-		if !mayRename || controller.IsCanary(ingress.Annotations, "") && !controller.HasShortCanary(ingress.Annotations) {
+	if renamed := name != meta.Name && !generatedFrom("/"+name, "/"+meta.Name); renamed {
+		if !mayRename || controller.IsCanary(meta.Annotations, "") && !controller.HasShortCanary(meta.Annotations) {
 			return nil
 		}
 		if parsed.TLS != nil {
 			for key := range parsed.TLS.Annotations {
-				if _, present := ingress.Annotations[key]; !present {
+				if _, present := meta.Annotations[key]; !present {
 					return nil
 				}
 			}
 			parsed.TLS.Base = ""
 		}
 	}
-	parsed.For, parsed.moved = identity(&ingress.Meta), true
+	parsed.For, parsed.moved = identity(&meta.Meta), true
 	return parsed
 }
 
-func (m *mutation) readRecords() {
-	text := m.ingress.Annotations[v1alpha1.AnnotationInjected]
-	if m.old != nil {
-		storedText := m.old.Annotations[v1alpha1.AnnotationInjected]
-		if m.storedRecord = recordOf(&m.old.Meta, storedText, true); m.storedRecord == nil {
-			m.storedRecord = movedRecord(m.old, false) // restored while Usher was away
+func (m *write) readRecords() {
+	text := m.meta.Annotations[v1alpha1.AnnotationInjected]
+	if m.oldMeta != nil {
+		storedText := m.oldMeta.Annotations[v1alpha1.AnnotationInjected]
+		if m.storedRecord = recordOf(&m.oldMeta.Meta, storedText, true); m.storedRecord == nil {
+			m.storedRecord = movedRecord(m.oldMeta, false) // restored while Usher was away
 		}
 		if text == storedText {
 			m.requestRecord = m.storedRecord
 			return
 		}
 	}
-	if m.requestRecord = recordOf(&m.ingress.Meta, text, m.old != nil); m.requestRecord == nil {
-		m.requestRecord = movedRecord(m.ingress, true)
+	if m.requestRecord = recordOf(&m.meta.Meta, text, m.oldMeta != nil); m.requestRecord == nil {
+		m.requestRecord = movedRecord(m.meta, true)
 	}
 }
 
 // chooseRecord settles which record counts. That is the old object's, unless the
 // request brings a sound one of its own that it does not apply: then this is a
 // restore, or the API server is calling again after another webhook.
-func (m *mutation) chooseRecord() {
+func (m *write) chooseRecord() {
 	m.activeRecord = m.requestRecord
 	if m.appliesRecord() || m.fieldManager == kubectlCreate || m.fieldManager == kubectlReplace || m.requestRecord != nil && m.requestRecord.moved {
 		m.exportRecord = m.requestRecord
@@ -208,7 +212,7 @@ func (m *mutation) chooseRecord() {
 		m.activeRecord = m.storedRecord
 	}
 	if m.activeRecord == nil {
-		m.activeRecord = &record{For: identity(&m.ingress.Meta)}
+		m.activeRecord = &record{For: identity(&m.meta.Meta)}
 	}
 	m.nextRecord.For = m.activeRecord.For
 }
@@ -216,12 +220,12 @@ func (m *mutation) chooseRecord() {
 // edits reports whether the request is an edit of the live object, in which a
 // missing value was removed on purpose. A replace drops all that Usher added,
 // the record included, and an apply may drop whole maps.
-func (m *mutation) edits() bool { return m.old != nil && m.requestRecord != nil && m.manifest == nil }
+func (m *write) edits() bool { return m.oldMeta != nil && m.requestRecord != nil && m.manifest == nil }
 
-func (m *mutation) writeRecord() {
+func (m *write) writeRecord() {
 	if text := m.nextRecord.encode(); text != "" {
-		m.ingress.Annotations[v1alpha1.AnnotationInjected] = text
+		m.meta.Annotations[v1alpha1.AnnotationInjected] = text
 	} else {
-		delete(m.ingress.Annotations, v1alpha1.AnnotationInjected)
+		delete(m.meta.Annotations, v1alpha1.AnnotationInjected)
 	}
 }

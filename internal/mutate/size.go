@@ -37,9 +37,9 @@ func (m *mutation) keepWithin(limit string) {
 	switch limit {
 	case annotationLimit:
 		// A stale owner still has to go.
-		kept := uids(m.ingress)
-		m.ingress, m.ownership = workingCopy(m.incoming), nil
-		m.ingress.OwnerReferences = slices.DeleteFunc(m.ingress.OwnerReferences, func(ref metav1.OwnerReference) bool { return !kept.Has(ref.UID) })
+		kept := uids(m.meta)
+		*m.ingress, m.ownership = *m.incoming, nil
+		m.ingress.OwnerReferences = slices.DeleteFunc(slices.Clone(m.ingress.OwnerReferences), func(ref metav1.OwnerReference) bool { return !kept.Has(ref.UID) })
 		m.warnings = []string{"Ingress Usher changed nothing, as its annotations would pass the API server's limit of 256 KiB; shorten the annotations"}
 	case etcdLimit:
 		// The cluster may have a higher limit, so that is for etcd to say.

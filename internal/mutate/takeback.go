@@ -70,7 +70,7 @@ func (m *mutation) claims(listed bool, path ...string) bool {
 }
 
 // appliesRecord reports whether the applied manifest has a record, as an export does.
-func (m *mutation) appliesRecord() bool {
+func (m *write) appliesRecord() bool {
 	return m.manifest != nil && m.manifest.Metadata.Annotations[v1alpha1.AnnotationInjected] != "" ||
 		m.applied.at("metadata", "annotations", v1alpha1.AnnotationInjected) != nil
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"ingress-usher.io/usher/api/v1alpha1"
@@ -87,6 +89,7 @@ func flagger() *Operator {
 			flaggerRuleWithoutHTTP, flaggerRolloutStuck, flaggerMatchDropped, flaggerOwnsSource, flaggerReplacesPorts, flaggerProviderMismatch, flaggerDuplicate,
 		},
 		Writes:       writtenByFlagger,
+		WritesRoute:  routeWrittenByFlagger,
 		MayCreate:    flaggerMayCreate,
 		Check:        checkCanary,
 		CheckIngress: checkCanarySource,
@@ -110,11 +113,13 @@ type canarySpec struct {
 		Name string `json:"name"`
 	} `json:"ingressRef"`
 	Service struct {
-		Name          string             `json:"name"`
-		Port          int32              `json:"port"`
-		PortName      string             `json:"portName"`
-		TargetPort    intstr.IntOrString `json:"targetPort"`
-		PortDiscovery bool               `json:"portDiscovery"`
+		Name          string                      `json:"name"`
+		Port          int32                       `json:"port"`
+		PortName      string                      `json:"portName"`
+		TargetPort    intstr.IntOrString          `json:"targetPort"`
+		PortDiscovery bool                        `json:"portDiscovery"`
+		Hosts         []string                    `json:"hosts"`
+		GatewayRefs   []gatewayv1.ParentReference `json:"gatewayRefs"`
 	} `json:"service"`
 	SkipAnalysis   bool            `json:"skipAnalysis"`
 	Analysis       *canaryAnalysis `json:"analysis"`
@@ -164,6 +169,7 @@ func (s *canarySpec) source() string {
 func readCanary(cr *CR, spec *canarySpec) {
 	cr.detail = spec
 	declareCanaryServices(cr, spec)
+	declareCanaryRoute(cr, spec)
 	if spec.namesIngressProvider() && spec.IngressRef.Name == "" {
 		cr.report(flaggerIngressRefMissing.At("spec.ingressRef",
 			"provider %s shifts traffic with a copy of an Ingress, but none is named; set spec.ingressRef.name", spec.Provider))

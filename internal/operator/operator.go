@@ -22,8 +22,10 @@ type Operator struct {
 	Adopts bool
 	// Writers are its kinds that write the routes they own, without saying "controller: true".
 	Writers []kube.Kind
-	// Writes recognises a route that the operator wrote itself.
+	// Writes recognises an Ingress that the operator wrote itself.
 	Writes func(meta *kube.ObjectMeta, view lookup.Lookup) *Writer
+	// WritesRoute is Writes for the routes of Gateway API.
+	WritesRoute func(kind kube.Kind, meta *kube.ObjectMeta, view lookup.Lookup) *Writer
 	// IsProbe recognises a short-lived route by its looks alone.
 	IsProbe func(meta *kube.ObjectMeta) bool
 	// ComparesService reports whether Check needs the annotations of the Service of this name.

@@ -52,7 +52,7 @@ func TestWriterOf(t *testing.T) {
 		`{ingress: test}`:                                          "",
 	} {
 		got := ""
-		if writer := operator.All().WriterOf(&fixture.Ingress("shop", text).ObjectMeta, memory); writer != nil {
+		if writer := operator.All().WriterOf(kube.Ingresses, &fixture.Ingress("shop", text).ObjectMeta, memory); writer != nil {
 			got = writer.Name
 		}
 		if got != want {

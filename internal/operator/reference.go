@@ -72,23 +72,23 @@ func (s Set) ParseReference(text string, view lookup.Lookup) (Reference, error) 
 	return ref, nil
 }
 
-// Unsafe says why an object must not own the named Ingress, or returns "". The
+// Unsafe says why an object must not own the named route, or returns "". The
 // item is nil when the object has not been found.
-func (s Set) Unsafe(ref Reference, item kube.Item, ingress string) string {
-	if ref.Kind == kube.Ingresses && ref.Name == ingress {
+func (s Set) Unsafe(ref Reference, item kube.Item, kind kube.Kind, name string) string {
+	if ref.Kind == kind && ref.Name == name {
 		return "an Ingress cannot own itself; name another owner"
 	}
-	if operator := s.Of(ref.Kind); operator != nil && operator.UnsafeOwner != nil {
+	if operator := s.Of(ref.Kind); operator != nil && operator.UnsafeOwner != nil && kind == kube.Ingresses {
 		cr, _ := item.(*CR)
 		if cr == nil {
 			cr = &CR{Kind: ref.Kind, Header: kube.Header{Name: ref.Name}}
 		}
-		if reason := operator.UnsafeOwner(cr, ingress); reason != "" {
+		if reason := operator.UnsafeOwner(cr, name); reason != "" {
 			return reason
 		}
 	}
 	if item != nil && item.Head().Terminating {
-		return ref.String() + " is being deleted and would take this Ingress with it; wait until it is recreated, or name another owner"
+		return ref.String() + " is being deleted and would take this " + kind.Name + " with it; wait until it is recreated, or name another owner"
 	}
 	return ""
 }

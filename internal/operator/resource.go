@@ -19,6 +19,8 @@ type CR struct {
 	Services []Declared
 	// Hosts are those that the operator's Ingresses will serve.
 	Hosts []route.Host
+	// route is set where the operator writes a Gateway API route.
+	route func(*kube.ObjectMeta) *route.Route
 	// Class is the one that the resource names for its Ingresses, if any.
 	Class string
 	// TakesPolicyClass is set when Ingresses without a Class get the policy's.
@@ -58,6 +60,14 @@ func (cr *CR) String() string {
 		return cr.Kind.Name + "." + cr.Kind.Group + " " + finding.Quote(cr.Name)
 	}
 	return cr.Kind.Name + " " + finding.Quote(cr.Name)
+}
+
+// Route returns the parents and hostnames of the Gateway API route that the operator will write, or nil.
+func (cr *CR) Route() *route.Route {
+	if cr.route == nil {
+		return nil
+	}
+	return cr.route(&kube.ObjectMeta{Meta: kube.Meta{Namespace: cr.Namespace, Name: cr.Name}})
 }
 
 // Resources are the CRs of one namespace.

@@ -64,12 +64,17 @@ func (s Set) RouteOf(object *kube.Ingress) *route.Route {
 }
 
 // WriterOf returns the operator that wrote a route, or nil for a user's.
-func (s Set) WriterOf(meta *kube.ObjectMeta, view lookup.Lookup) *Writer {
+func (s Set) WriterOf(kind kube.Kind, meta *kube.ObjectMeta, view lookup.Lookup) *Writer {
 	for _, operator := range s {
-		if operator.Writes != nil {
-			if writer := operator.Writes(meta, view); writer != nil {
-				return writer
-			}
+		var writer *Writer
+		switch {
+		case kind == kube.Ingresses && operator.Writes != nil:
+			writer = operator.Writes(meta, view)
+		case kind != kube.Ingresses && operator.WritesRoute != nil:
+			writer = operator.WritesRoute(kind, meta, view)
+		}
+		if writer != nil {
+			return writer
 		}
 	}
 	if controller := kube.Owners(meta.OwnerReferences).Controller(); controller != nil {

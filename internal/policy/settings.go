@@ -16,6 +16,7 @@ import (
 type Settings struct {
 	LastApplied  v1alpha1.LastApplied
 	Controller   v1alpha1.Controller
+	Gateway      *v1alpha1.Gateway
 	TLS          *v1alpha1.TLS
 	Annotations  map[string]string
 	Labels       map[string]string
@@ -34,6 +35,7 @@ type Settings struct {
 func (s *Settings) layerUnder(policy *Policy) {
 	spec := &policy.Spec
 	s.LastApplied = cmp.Or(s.LastApplied, spec.LastApplied)
+	s.Gateway = cmp.Or(s.Gateway, spec.Gateway)
 	s.TLS = cmp.Or(s.TLS, spec.TLS)
 	s.OnUpdate = cmp.Or(s.OnUpdate, spec.OnUpdate)
 	s.Owners = cmp.Or(s.Owners, spec.Owners)

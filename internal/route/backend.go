@@ -14,6 +14,10 @@ const (
 	OfAnnotation
 	// OfErrors serves error pages. The route works without it.
 	OfErrors
+	// OfMirror gets copies of requests, whose answers are dropped.
+	OfMirror
+	// OfNoWeight gets none for now.
+	OfNoWeight
 )
 
 // Backend is a reference to a Service that has to exist.
@@ -28,6 +32,12 @@ type Backend struct {
 	Field Field
 	// Leaves is nil where the name and the port have no fields of their own.
 	Leaves *Leaves
+}
+
+// OtherBackend is a reference to a kind that only an implementation can know.
+type OtherBackend struct {
+	kube.Ref
+	Field Field
 }
 
 // Leaves are the steps from a backend's field to its Service's name and port.

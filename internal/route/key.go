@@ -4,6 +4,8 @@ import (
 	"hash/maphash"
 
 	networkingv1 "k8s.io/api/networking/v1"
+
+	"ingress-usher.io/usher/internal/kube"
 )
 
 // Index names a way to find routes.
@@ -15,12 +17,14 @@ const (
 	ByHost                     // Scope is the host of a rule
 	ByAlias                    // Scope is a host that an annotation claims whole
 	ByCertificate              // Scope is a host that a certificate is issued for
+	ByParent                   // see ParentKey
+	ByGrant                    // Scope is the namespace of a backend that is not in the route's own
 	ByService                  // Scope is a namespace, Value a Service
 	BySecret                   // Scope is a namespace, Value an issued Secret
 )
 
-// Namespaced reports whether the Scope of the index's keys is a namespace.
-func (i Index) Namespaced() bool { return i >= ByService }
+// Namespaced reports whether all routes of a kind that are under one key are in the namespace that its Scope names.
+func (i Index) Namespaced(kind kube.Kind) bool { return i >= ByService && kind == kube.Ingresses }
 
 // Key is a key of one index.
 type Key struct {
@@ -62,7 +66,7 @@ var seed = maphash.MakeSeed()
 func (k Key) Hash() Hash { return Hash(maphash.Comparable(seed, k)) &^ detailBits }
 
 // Key returns the path's key in the ByHostPath index.
-func (p *Match) Key() Key { return Key{ByHostPath, p.Host, p.Path} }
+func (p *Match) Key() Key { return Key{ByHostPath, p.Host, p.Path + p.When} }
 
 // Hash is equal for two paths with the same host, path, type and details.
 func (p *Match) Hash() Hash {

@@ -21,6 +21,8 @@ type Route struct {
 	Backends []Backend
 	// ResourceBackends are the backends of matches that are no Service.
 	ResourceBackends []Field
+	// OtherBackends are those of a Gateway API route that are no Service.
+	OtherBackends []OtherBackend
 	// BareRules are the rules that have a host and nothing else.
 	BareRules []Field
 	// IssuedSecrets are the TLS Secrets that the route asks to have issued.
@@ -41,6 +43,8 @@ type Traits struct {
 	AddressGroup string
 	// Listeners limit the route. A controller with none among them serves it on all of its own.
 	Listeners []Listener
+	// Binding is nil for an Ingress.
+	Binding *Binding
 }
 
 // Listener is an entry point or a port of a controller.
@@ -108,6 +112,10 @@ type Host struct {
 	Audience
 	Field   Field
 	Matches []Match
+	// Through names the listener or parent that a route without hostnames gets the host from.
+	Through string
+	// Assumed is set where that parent's listeners are not known.
+	Assumed bool
 }
 
 // Match is one host and path that a route serves.
@@ -117,6 +125,8 @@ type Match struct {
 	Path   string
 	Type   networkingv1.PathType
 	Detail Detail
+	// When words the other conditions, in one spelling for equal ones. It starts with a space.
+	When string
 	// Service is the name in the backend, if that is no resource.
 	Service string
 	Field   Field
@@ -139,9 +149,9 @@ func (r *Route) KeepHostsFor(readers Readers) {
 	r.Hosts = slices.DeleteFunc(r.Hosts, func(host Host) bool { return !host.Includes(readers) })
 }
 
-// Targets returns the backends that serve the application: no placeholders and no error pages.
+// Targets returns the backends that serve the application: no placeholders, error pages or mirrors.
 func (r *Route) Targets() []Backend {
-	return slices.DeleteFunc(slices.Clone(r.Backends), func(b Backend) bool { return b.Except != 0 || b.Use == OfErrors })
+	return slices.DeleteFunc(slices.Clone(r.Backends), func(b Backend) bool { return b.Except != 0 || b.Use == OfErrors || b.Use == OfMirror })
 }
 
 // Written returns the path as the object has it.

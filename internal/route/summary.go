@@ -57,6 +57,7 @@ func (r *Route) Summary() *Summary {
 			hashes = append(hashes, Key{Index: ByCertificate, Scope: host}.Hash())
 		}
 	}
+	hashes, s.Binding = r.Binding.appendHashes(hashes), r.Binding.bounded()
 	s.addUses(r.Backends)
 	for _, used := range s.uses {
 		hashes = append(hashes, used.service)

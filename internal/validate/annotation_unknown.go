@@ -13,14 +13,16 @@ import (
 
 var annotationUnknown = &finding.Rule{
 	ID: "annotation-unknown", Default: v1alpha1.ActionDeny,
-	Summary: "An ingress-usher.io/ annotation is mistyped, in its name or its prefix, or its value is malformed.",
+	Summary: "An ingress-usher.io/ annotation is mistyped, in its name or its prefix, or its value is malformed. Only warns of one that is for Ingresses on a Gateway API route.",
 	Remedy:  "Use the key or the form that the message gives.",
 }
 
-var knownAnnotations = []string{
-	v1alpha1.AnnotationCanaryOf, v1alpha1.AnnotationCanaryWeight, v1alpha1.AnnotationCanaryHeader, v1alpha1.AnnotationCanaryCookie,
-	v1alpha1.AnnotationOwner, v1alpha1.AnnotationExpectedServices, v1alpha1.AnnotationTLS, v1alpha1.AnnotationInjected,
-}
+var (
+	ingressAnnotations = []string{
+		v1alpha1.AnnotationCanaryOf, v1alpha1.AnnotationCanaryWeight, v1alpha1.AnnotationCanaryHeader, v1alpha1.AnnotationCanaryCookie, v1alpha1.AnnotationTLS,
+	}
+	knownAnnotations = append(slices.Clip(ingressAnnotations), v1alpha1.AnnotationOwner, v1alpha1.AnnotationExpectedServices, v1alpha1.AnnotationInjected)
+)
 
 func checkAnnotations(c *routeCheck) {
 	if c.isCopy() {
@@ -32,6 +34,9 @@ func checkAnnotations(c *routeCheck) {
 		}
 		if problem := c.annotationProblem(key, value); problem != "" {
 			c.Report(annotationUnknown.At(finding.AnnotationField(key), "%s", problem).Keyed(key + " " + problem))
+		} else if c.route.Binding != nil && slices.Contains(ingressAnnotations, key) {
+			c.Report(annotationUnknown.At(finding.AnnotationField(key),
+				"this has effect only on an Ingress; remove it, as a route shifts traffic with the weights of its backendRefs and gets TLS from its listener").Keyed(key).UncertainIf(true))
 		}
 	}
 }

@@ -35,13 +35,13 @@ var (
 	}
 	backendProtocol = &finding.Rule{
 		ID: "backend-protocol", Default: v1alpha1.ActionDeny,
-		Summary: "A backend's port is not TCP, and the Service has no other port of that number or name.",
-		Remedy:  "Use a TCP port, or give the Service one of that number.",
+		Summary: "A backend's port is not TCP (for a UDPRoute, not UDP), and the Service has no other port of that number or name.",
+		Remedy:  "Use a port of the right protocol, or give the Service one of that number.",
 	}
 	backendServiceType = &finding.Rule{
 		ID: "backend-service-type", Default: v1alpha1.ActionWarn,
-		Summary: "A backend is a ClusterIP Service, but the load balancer is told to reach nodes: on AWS by target-type instance, on GKE by switching NEGs off.",
-		Remedy:  "Have the load balancer reach the pods, or make the Service a NodePort.",
+		Summary: "A backend is a ClusterIP Service, but the load balancer is told to reach nodes: on AWS by target-type instance, on GKE by switching NEGs off. Or the backend of a Gateway API route is an ExternalName Service.",
+		Remedy:  "Have the load balancer reach the pods, or change the Service's type.",
 	}
 	backendServiceExpected = &finding.Rule{
 		ID: "backend-service-expected", Default: v1alpha1.ActionWarn,
@@ -49,6 +49,12 @@ var (
 		Remedy:  "See that the Service gets created. Apply an operator's resource before the Ingress, or list the Service in expected-services.",
 	}
 )
+
+// harmless says why a route works although such a backend does not.
+var harmless = map[route.Use]string{
+	route.OfMirror:   "only the mirrored copies are lost",
+	route.OfNoWeight: "at weight 0 it gets no request yet",
+}
 
 // Searching this many ports is cheaper than indexing them.
 const fewPorts = 16
@@ -77,8 +83,9 @@ func checkBackends(c *routeCheck) {
 		if unused {
 			continue
 		}
+		doubt = cmp.Or(doubt, harmless[backend.Use])
 		service, _ := lookup.Get[*kube.Service](c.Lookup, kube.Services, backend.Namespace, backend.Service)
-		if service != nil && len(service.Ports) <= fewPorts && service.Serves(backend.Port) && !c.needsListedPort(service) && c.controller.NeedsNodePort(c.route.Annotations, service) == "" {
+		if service != nil && c.plainlyServes(service, backend.Port) {
 			continue
 		}
 		if b == nil {
@@ -98,6 +105,15 @@ func checkBackends(c *routeCheck) {
 	}
 }
 
+func (c *routeCheck) plainlyServes(service *kube.Service, port kube.BackendPort) bool {
+	return len(service.Ports) <= fewPorts && c.route.Kind != kube.UDPRoutes && service.Serves(port) &&
+		!c.needsListedPort(service) && !c.shunsExternalName(service) && c.controller.NeedsNodePort(c.route.Annotations, service) == ""
+}
+
+func (c *routeCheck) shunsExternalName(service *kube.Service) bool {
+	return c.route.Binding != nil && service.Type == corev1.ServiceTypeExternalName
+}
+
 func (c *routeCheck) needsListedPort(service *kube.Service) bool {
 	return c.controller.ListedPortsOnly && service.Type == corev1.ServiceTypeExternalName
 }
@@ -106,6 +122,10 @@ func (c *routeCheck) needsListedPort(service *kube.Service) bool {
 func (b *backendCheck) unfit(backend *route.Backend, service *knownService) (finding.Finding, bool) {
 	if _, listed := service.existing.Find(backend.Port); !listed && b.needsListedPort(service.service) {
 		return portMissing(backend, b.controller.Name+" needs it listed even in an ExternalName Service, so add it there").UncertainIf(b.controller.Basis == controller.Guessed), true
+	}
+	if b.shunsExternalName(service.service) {
+		return backendServiceType.At(backend.NameField(), "Service %s is an ExternalName, which most implementations of Gateway API do not route to; unless yours does, use a Service with endpoints or the implementation's own kind of backend",
+			finding.Quote(backend.Service)).Keyed(backend.Service).UncertainIf(true), true
 	}
 	if why := b.controller.NeedsNodePort(b.route.Annotations, service.service); why != "" {
 		return backendServiceType.At(backend.NameField(), "%s cannot reach the ClusterIP Service %s, as %s, or make the Service a NodePort",
@@ -121,7 +141,7 @@ func (b *backendCheck) explain(backend *route.Backend) (finding.Finding, bool) {
 	lookup.CacheThenLive(b.Lookup, func(view lookup.Lookup) bool {
 		of := viewOf{backend.Namespace, live}
 		if b.views[of] == nil {
-			b.views[of] = &serviceView{view: view, operators: b.Operators, namespace: backend.Namespace, known: map[string]*knownService{}}
+			b.views[of] = &serviceView{view: view, operators: b.Operators, namespace: backend.Namespace, route: b.route.Kind, known: map[string]*knownService{}}
 		}
 		if service, live = b.views[of].service(backend.Service), true; service.existing.Serves(backend.Port) {
 			found, unfit := b.unfit(backend, service)
@@ -161,7 +181,7 @@ func (b *backendCheck) explain(backend *route.Backend) (finding.Finding, bool) {
 	}
 	// An operator takes its ports from its settings, and may be about to get new ones.
 	usual := !service.exists && slices.ContainsFunc(service.declarations, func(d operator.Declaration) bool { return d.UsualPorts })
-	return wrongPort(backend, service).UncertainIf(usual || b.Horizon != Stored && service.exists && b.profiles().MayGetPort(service.service, backend.Port)), true
+	return wrongPort(b.route.Kind, backend, service).UncertainIf(usual || b.Horizon != Stored && service.exists && b.profiles().MayGetPort(service.service, backend.Port)), true
 }
 
 // declaredOnly is for a backend that only a resource's word makes right.
@@ -191,16 +211,18 @@ func expectedEntry(backend *route.Backend) string {
 	return finding.Quote(backend.Service + ":" + cmp.Or(backend.Port.Name, strconv.Itoa(int(backend.Port.Number))))
 }
 
-func wrongPort(backend *route.Backend, service *knownService) finding.Finding {
+var carries = map[kube.Kind]string{kube.GRPCRoutes: "gRPC", kube.TLSRoutes: "TLS", kube.TCPRoutes: "TCP", kube.UDPRoutes: "UDP"}
+
+func wrongPort(kind kube.Kind, backend *route.Backend, service *knownService) finding.Finding {
 	name, port := finding.Quote(backend.Service), kube.PortText(backend.Port)
 	if listed, found := service.all.Find(backend.Port); found {
-		return backendProtocol.At(backend.PortField(), "port %s of Service %s is %s, which cannot carry HTTP; %s",
-			port, name, finding.Plain(string(listed.Protocol)), kube.PortAdvice(service.all.TCP)).Keyed(expectedEntry(backend))
+		return backendProtocol.At(backend.PortField(), "port %s of Service %s is %s, which cannot carry %s; %s",
+			port, name, finding.Plain(string(cmp.Or(listed.Protocol, corev1.ProtocolTCP))), cmp.Or(carries[kind], "HTTP"), service.all.Advice()).Keyed(expectedEntry(backend))
 	}
 	if meant, found := service.all.FindTarget(backend.Port); found {
 		return backendTargetPort.At(backend.PortField(), "Service %s has no port %s, which is its targetPort; use %s", name, port, meant).Keyed(expectedEntry(backend))
 	}
-	advice := kube.PortAdvice(service.all.TCP)
+	advice := service.all.Advice()
 	if len(service.declarations) > 0 {
 		advice += fmt.Sprintf(", or change %s first, or list %s in %s", service.declarations[0].By, expectedEntry(backend), v1alpha1.AnnotationExpectedServices)
 	}

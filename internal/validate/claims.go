@@ -12,7 +12,7 @@ import (
 // claims are what the old route took for itself. A guard's finding is forgiven
 // on an update only while the new route takes no more.
 type claims struct {
-	// widened is set when all of it reaches further: another class serves it, or a canary has become a primary.
+	// widened is set when all of it reaches further: another class or parent serves it, or a canary has become a primary.
 	widened bool
 	hosts   sets.Set[claimedHost]
 	// paths says for each path whether it covers more than one exact match.
@@ -35,6 +35,11 @@ func (c *routeCheck) claimed() *claims {
 	old := c.old()
 	was, is := old.Classes(), c.route.Classes()
 	moved := len(was) > 0 && (len(is) == 0 || slices.ContainsFunc(is, func(class string) bool { return !slices.Contains(was, class) }))
+	if binding := c.route.Binding; binding != nil {
+		moved = binding.DefaultGateways && !old.Binding.DefaultGateways || slices.ContainsFunc(binding.Parents, func(parent route.ParentRef) bool {
+			return !slices.ContainsFunc(old.Binding.Parents, func(earlier route.ParentRef) bool { return parent.Same(&earlier) })
+		})
+	}
 	*c.earlier = claims{widened: moved || old.Canary && !c.route.Canary, hosts: claimedHosts(old), paths: map[route.Key]bool{}}
 	for i := range old.Matches {
 		key := old.Matches[i].Key()

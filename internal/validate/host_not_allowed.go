@@ -18,7 +18,7 @@ import (
 
 var hostNotAllowed = &finding.Rule{
 	ID: "host-not-allowed", Default: v1alpha1.ActionDeny, Role: finding.Guard,
-	Summary: `With allowedHosts set: a host of a rule, a TLS entry, an annotation or a custom resource is outside the list, or the Ingress takes every host or a regular expression and the list lacks "*". An Ingress without a class is bound by the list of every class.`,
+	Summary: `With allowedHosts set: a host of a rule, a TLS entry, an annotation or a custom resource is outside the list, or the Ingress takes every host or a regular expression and the list lacks "*". An Ingress without a class is bound by the list of every class. A Gateway API route without hostnames claims those of its listeners, and a listener is refused that would give such a route of its own namespace a host outside the list.`,
 	Remedy:  "Use an allowed host, or ask the platform team to add it to the IngressPolicy.",
 }
 
@@ -30,13 +30,13 @@ var hostUnchecked = &finding.Rule{
 
 func checkHosts(c *routeCheck) {
 	limited := false
-	for _, limit := range c.Scope.HostLimits(c.route.Classes()) {
+	for _, limit := range c.Scope.HostLimits(c.guardClasses()) {
 		if class, action := c.strictest(hostNotAllowed, limit.Classes); action != v1alpha1.ActionIgnore && !limit.Allows("") {
 			c.checkHostLimit(limit.HostList, class)
 			limited = true
 		}
 	}
-	if limited {
+	if limited && c.route.Binding == nil {
 		c.checkFreeForm()
 	}
 }
@@ -63,7 +63,7 @@ func (c *routeCheck) checkHostLimit(list *policy.HostList, class string) {
 		if onlyNames(host) && all.HasAny(claimedHost{host.Name, route.Rule}, claimedHost{host.Name, route.Alias}) {
 			continue
 		}
-		found := notAllowed(list, class, host)
+		found := notAllowed(list, class, host).UncertainIf(host.Assumed && c.Lookup.Partial())
 		found.Grown = !c.claimed().coverHost(host) || host.Claim == route.Alias && all.Has(claimedHost{host.Name, route.Certificate}) &&
 			!c.claimed().coverHost(&route.Host{Name: host.Name, Claim: route.Certificate})
 		c.Report(found)
@@ -101,6 +101,9 @@ func notAllowed(list *policy.HostList, class string, host *route.Host) finding.F
 		what, fix = "a route for every host", "use a rule with an allowed host"
 		key, _, _ = strings.Cut(field, "[")
 	}
+	if host.Through != "" {
+		what, fix, key = what+", which it gets from "+host.Through+",", "list allowed hosts in hostnames", host.Name
+	}
 	if pattern, isPattern := strings.CutPrefix(host.Name, "~"); isPattern {
 		what, fix = "the regular expression "+finding.Quote(pattern), "list allowed hosts by name"
 	}
@@ -108,4 +111,9 @@ func notAllowed(list *policy.HostList, class string, host *route.Host) finding.F
 		what, finding.Quote(list.From), allowed, fix).Keyed(list.From + " " + key)
 	found.Class = class
 	return found
+}
+
+// limitsHosts reports whether a guard binds the hosts of Gateway API routes in this namespace.
+func (c *check) limitsHosts() bool {
+	return c.Settings.AllowedHosts != nil && !c.Settings.AllowedHosts.Allows("") && !c.ignores(hostNotAllowed)
 }

@@ -21,13 +21,13 @@ var (
 	}
 	ownerUnsafe = &finding.Rule{
 		ID: "owner-unsafe", Default: v1alpha1.ActionDeny,
-		Summary: "With this owner the garbage collector or an operator would delete the Ingress. The owner is being deleted, is a Stack, is the Canary that rolls out through this Ingress, is the Ingress itself, or is of a kind that Usher cannot verify.",
+		Summary: "With this owner the garbage collector or an operator would delete the route. The owner is being deleted, is a Stack, is the Canary that rolls out through this Ingress, is the Ingress itself, or is of a kind that Usher cannot verify.",
 		Remedy:  "Name a Service, a Deployment, another Ingress or an operator's resource, or remove the annotation.",
 	}
 	backendNotDeclared = &finding.Rule{
 		ID: "backend-not-declared", Default: v1alpha1.ActionDeny,
 		Summary: "The operator's resource in the owner annotation neither declares nor controls a backend's Service.",
-		Remedy:  "Use one of the resource's Services, or move the path to an Ingress without this owner.",
+		Remedy:  "Use one of the resource's Services, or move the path to a route without this owner.",
 	}
 )
 
@@ -48,7 +48,7 @@ func checkOwner(c *routeCheck) {
 		return // annotation-unknown says so
 	}
 	if !ref.Known() {
-		c.Report(ownerUnsafe.At(ownerField, "%s is not of a kind that can own an Ingress; use one of %s, or write an OperatorProfile for it", finding.Quote(text), strings.Join(c.Operators.SafeOwnerKinds(), ", ")))
+		c.Report(ownerUnsafe.At(ownerField, "%s is not of a kind that can own a route; use one of %s, or write an OperatorProfile for it", finding.Quote(text), strings.Join(c.Operators.SafeOwnerKinds(), ", ")))
 		return
 	}
 	if c.Operators.ByProfile(ref.Kind) && !c.Lookup.Partial() && len(c.Lookup.Versions(ref.Kind)) == 0 {
@@ -66,7 +66,7 @@ func checkOwner(c *routeCheck) {
 }
 
 func (c *routeCheck) checkOwnerIsSafe(ref operator.Reference) {
-	if reason := c.Operators.Unsafe(ref, nil, c.route.Name); reason != "" {
+	if reason := c.Operators.Unsafe(ref, nil, c.route.Kind, c.route.Name); reason != "" {
 		c.Report(ownerUnsafe.At(ownerField, "%s", reason))
 		return
 	}
@@ -78,7 +78,7 @@ func (c *routeCheck) checkOwnerIsSafe(ref operator.Reference) {
 		c.Report(ownerMissing.At(ownerField, "there is no %s in namespace %s; correct the name, or apply the owner first",
 			ref, finding.Quote(c.route.Namespace)).Related())
 	default:
-		if reason := c.Operators.Unsafe(ref, item, c.route.Name); reason != "" {
+		if reason := c.Operators.Unsafe(ref, item, c.route.Kind, c.route.Name); reason != "" {
 			c.Report(ownerUnsafe.At(ownerField, "%s", reason).Related())
 		}
 	}
@@ -118,6 +118,9 @@ func (c *routeCheck) undeclaredServices(ref operator.Reference, view lookup.Look
 	family := resources.Family(cr)
 	declared, foreign := family.Declarations(), map[string]bool{}
 	for _, backend := range c.route.Targets() {
+		if backend.Namespace != c.route.Namespace {
+			foreign[backend.Service] = true
+		}
 		if len(declared[backend.Service]) > 0 || foreign[backend.Service] {
 			continue
 		}

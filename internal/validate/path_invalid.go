@@ -1,16 +1,22 @@
 package validate
 
 import (
+	"errors"
 	"fmt"
+	"regexp/syntax"
+	"slices"
+
+	networkingv1 "k8s.io/api/networking/v1"
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
 )
 
 var (
 	pathInvalid = &finding.Rule{
 		ID: "path-invalid", Default: v1alpha1.ActionWarn,
-		Summary: "The ingress controller refuses a path of this pathType, or a rewrite uses a group that the path lacks.",
+		Summary: "The ingress controller refuses a path of this pathType, or a rewrite uses a group that the path lacks. In an HTTPRoute: a regular expression that no dialect accepts.",
 		Remedy:  "Use pathType ImplementationSpecific for a pattern, and capture what the rewrite uses.",
 	}
 	ruleSplit = &finding.Rule{
@@ -35,6 +41,22 @@ func checkPaths(c *ingressCheck) {
 		if before, rule := &rules[i-1], &rules[i]; before.Host != "" && before.HTTP == nil && rule.Host == "" && rule.HTTP != nil {
 			c.Report(ruleSplit.At(fmt.Sprintf("spec.rules[%d]", i), "these paths serve every host, and host %s in the rule before has none; remove the dash before http to make the two one rule",
 				finding.Quote(before.Host)))
+		}
+	}
+}
+
+// checkPatterns reports only what no dialect of regular expressions accepts, as each implementation has its own.
+func checkPatterns(c *gatewayCheck) {
+	if c.route.Kind != kube.HTTPRoutes {
+		return
+	}
+	for _, match := range c.written[0].Matches {
+		if match.Type != networkingv1.PathTypeImplementationSpecific || c.Done() {
+			continue
+		}
+		_, err := syntax.Parse(match.Path, syntax.Perl)
+		if wrong, ok := errors.AsType[*syntax.Error](err); ok && slices.Contains([]syntax.ErrorCode{syntax.ErrMissingBracket, syntax.ErrMissingParen, syntax.ErrUnexpectedParen, syntax.ErrMissingRepeatArgument}, wrong.Code) {
+			c.Report(pathInvalid.At(match.Field.String()+".path.value", "%s is not a regular expression (%s), so it matches no request; correct it", finding.Quote(match.Path), wrong.Code))
 		}
 	}
 }

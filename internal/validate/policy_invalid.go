@@ -27,6 +27,7 @@ func Policy(spec *v1alpha1.IngressPolicySpec) []finding.Finding {
 	c := &schemaCheck{rule: policyInvalid}
 	c.checkChoices(spec)
 	c.checkScope(spec)
+	c.checkGateway(spec)
 	c.checkTLS(spec.TLS)
 	c.checkRules(spec.Rules)
 	for key := range spec.Annotations {
@@ -71,6 +72,19 @@ func (c *schemaCheck) checkScope(spec *v1alpha1.IngressPolicySpec) {
 	if _, err := metav1.LabelSelectorAsSelector(spec.NamespaceSelector); err != nil {
 		c.refuseIf(true, "spec.namespaceSelector", "the selector is invalid and would match no namespace; correct it: %s", finding.WithoutExample(err.Error()))
 	}
+}
+
+func (c *schemaCheck) checkGateway(spec *v1alpha1.IngressPolicySpec) {
+	gateway := spec.Gateway
+	if gateway == nil {
+		return
+	}
+	c.refuseIf(spec.IngressClasses != nil, "spec.gateway", "gateway cannot be set together with ingressClasses, as a route has no class; use two policies")
+	c.refuseIf(gateway.Name == "" && *gateway != v1alpha1.Gateway{}, "spec.gateway.name", "the name is missing; name a Gateway")
+	c.checkName("spec.gateway.name", gateway.Name)
+	c.checkName("spec.gateway.sectionName", gateway.SectionName)
+	c.refuseIf(gateway.Namespace != "" && !kube.IsName(gateway.Namespace), "spec.gateway.namespace",
+		`%s is not a namespace's name; use lower-case letters, digits and "-"`, finding.Quote(gateway.Namespace))
 }
 
 func (c *schemaCheck) checkTLS(tls *v1alpha1.TLS) {

@@ -16,15 +16,17 @@ func ResourceClass(cr *operator.CR, scope policy.Scope) string {
 }
 
 // Resource checks an operator's custom resource. cr is nil on DELETE, and old on CREATE.
-func Resource(env Env, cr, old *operator.CR) {
+// An error means that it can be neither admitted nor refused.
+func Resource(env Env, cr, old *operator.CR) error {
 	c := &check{Env: env}
 	if old != nil {
 		c.checkUndeclared(cr, old)
 	}
 	if cr == nil {
-		return
+		return nil
 	}
 	c.checkResourceHosts(cr)
+	undecided := checkResourceRoute(env, cr, old)
 	for _, problem := range cr.Problems {
 		c.Report(problem)
 	}
@@ -33,4 +35,5 @@ func Resource(env Env, cr, old *operator.CR) {
 			return checkRelations(cr, old, operator.View{Lookup: view, ControllerOf: c.controllerOf})
 		})
 	}
+	return undecided
 }

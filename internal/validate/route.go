@@ -63,7 +63,7 @@ func Ingress(env Env, ingress, old *kube.Ingress, writer *operator.Writer) error
 		case c.Done():
 		case family.anyRoute != nil:
 			family.anyRoute(&c.routeCheck)
-		default:
+		case family.ingress != nil:
 			family.ingress(c)
 		}
 	}
@@ -77,6 +77,17 @@ func (c *routeCheck) controllerUnder(class string) controller.Instance {
 	}
 	return c.controllerOf(class)
 }
+
+// guardClasses returns those whose policies bind the route. With none, all do.
+func (c *routeCheck) guardClasses() []string {
+	if c.route.Binding != nil {
+		return noClass
+	}
+	return c.route.Classes()
+}
+
+// noClass selects the policies that name no class, which alone apply to Gateway API.
+var noClass = []string{""}
 
 // isCopy reports whether Usher's annotations on the route are inherited, and mean nothing.
 func (c *routeCheck) isCopy() bool { return c.writer != nil && c.writer.Copy }

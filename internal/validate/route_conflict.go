@@ -16,12 +16,12 @@ import (
 var (
 	routeConflict = &finding.Rule{
 		ID: "route-conflict", Default: v1alpha1.ActionWarn, Role: finding.Guard,
-		Summary: "An Ingress in another namespace has the same class, host and path, or one of the two takes the whole host: by an annotation, or as on F5 NGINX. An Ingress without a class shares every class. Canaries and conditions count too, as they can draw another's traffic. Not reported where addresses or entry points keep the two apart.",
-		Remedy:  "Use another host or path, or remove it from the other Ingress first.",
+		Summary: "An Ingress in another namespace has the same class, host and path, or one of the two takes the whole host: by an annotation, or as on F5 NGINX. An Ingress without a class shares every class. Canaries and conditions count too, as they can draw another's traffic. Not reported where addresses or entry points keep the two apart. For Gateway API: a route of the same kind in another namespace ties with this one, on one port of a Gateway.",
+		Remedy:  "Use another host or path, or remove it from the other route first.",
 	}
 	routeDuplicate = &finding.Rule{
 		ID: "route-duplicate", Default: v1alpha1.ActionWarn,
-		Summary: "Another Ingress in this namespace has the same class, host and path. For an alias, and on F5 NGINX, the host is enough. Not reported for a canary and its primary, Che's probe, or where conditions, entry points or addresses keep the two apart.",
+		Summary: "Another Ingress in this namespace has the same class, host and path. For an alias, and on F5 NGINX, the host is enough. Not reported for a canary and its primary, Che's probe, or where conditions, entry points or addresses keep the two apart. For Gateway API: a route of the same kind in this namespace ties with this one.",
 		Remedy:  "Remove the path from one of the two, or keep them apart as the message says.",
 	}
 )
@@ -48,8 +48,8 @@ type rival struct {
 	denies bool
 }
 
-func checkRivals(c *routeCheck) {
-	r := &rivalCheck{routeCheck: c}
+func checkRivals(c *ingressCheck) {
+	r := &rivalCheck{routeCheck: &c.routeCheck}
 	wholeHosts := slices.ContainsFunc(c.route.Attachments, func(a route.Attachment) bool { return c.controllerUnder(a.Class).WholeHosts })
 	var ruled sets.Set[claimedHost]
 	for i := 0; i < len(c.route.Hosts) && !c.Done(); i++ {

@@ -14,6 +14,7 @@ import (
 type family struct {
 	anyRoute func(*routeCheck)
 	ingress  func(*ingressCheck)
+	gateway  func(*gatewayCheck)
 	rules    []*finding.Rule
 }
 
@@ -21,7 +22,10 @@ type family struct {
 // up its live reads before they have had theirs.
 var families = []family{
 	{anyRoute: checkHosts, rules: []*finding.Rule{hostNotAllowed, hostUnchecked}},
-	{anyRoute: checkRivals, rules: []*finding.Rule{routeConflict, routeDuplicate}},
+	{ingress: checkRivals, gateway: checkTies, rules: []*finding.Rule{routeConflict, routeDuplicate}},
+	{gateway: checkParents, rules: []*finding.Rule{parentMissing, parentRefuses, hostnameUnmatched}},
+	{gateway: checkGrants, rules: []*finding.Rule{backendNotPermitted}},
+	{gateway: checkBackendKinds, rules: []*finding.Rule{backendKindUnknown}},
 	{ingress: checkCanary, rules: []*finding.Rule{canaryInvalid, canaryUnsupported}},
 	{ingress: checkCanaryPairing, rules: []*finding.Rule{canaryPrimaryMissing, canaryUnpaired, canaryBackendShared}},
 	{anyRoute: checkBackends, rules: []*finding.Rule{backendServiceMissing, backendPortMissing, backendTargetPort, backendProtocol, backendServiceType, backendServiceExpected}},
@@ -34,14 +38,14 @@ var families = []family{
 	{ingress: checkClass, rules: []*finding.Rule{classUnknown, classIgnored}},
 	{ingress: checkIgnoredAnnotations, rules: []*finding.Rule{annotationIgnored, classChangeUnprotected}},
 	{ingress: checkAnnotationValues, rules: []*finding.Rule{annotationInvalid}},
-	{ingress: checkPaths, rules: []*finding.Rule{pathInvalid, ruleSplit}},
+	{ingress: checkPaths, gateway: checkPatterns, rules: []*finding.Rule{pathInvalid, ruleSplit}},
 	{anyRoute: checkAnnotations, rules: []*finding.Rule{annotationUnknown}},
 	{ingress: checkForOperators},
 }
 
 // Rules returns the whole catalogue, by id.
 func Rules() []*finding.Rule {
-	rules := []*finding.Rule{serviceInUse, canaryPrimaryInUse, policyInvalid, profileInvalid, LookupFailed, APIRemoved, ManifestInvalid}
+	rules := []*finding.Rule{serviceInUse, parentInUse, canaryPrimaryInUse, policyInvalid, profileInvalid, LookupFailed, APIRemoved, ManifestInvalid}
 	for _, family := range families {
 		rules = append(rules, family.rules...)
 	}

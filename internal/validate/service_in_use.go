@@ -3,6 +3,7 @@ package validate
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
@@ -14,11 +15,11 @@ import (
 
 var serviceInUse = &finding.Rule{
 	ID: "service-in-use", Default: v1alpha1.ActionWarn, Role: finding.Notice,
-	Summary: "Deleting a Service or dropping its port strands an Ingress; so does changing an operator's resource so that it stops declaring the Service. Never denies.",
-	Remedy:  "Update or delete the Ingresses that the message names.",
+	Summary: "Deleting a Service or dropping its port strands a route; so does changing an operator's resource so that it stops declaring the Service. Never denies.",
+	Remedy:  "Update or delete the routes that the message names.",
 }
 
-// maxStranded bounds the Ingresses that one warning names, and so its live reads.
+// maxStranded bounds the routes that one warning names, and so its live reads.
 const maxStranded = 5
 
 // Service checks a change to a Service. service is nil when it is deleted.
@@ -42,10 +43,13 @@ func Service(env Env, service, old *kube.Service) {
 			return
 		}
 	}
-	before, after, declared := old.PortSet(), service.PortSet(), operator.PortSet(declarations)
-	c.reportStranded(field, what, old.Namespace, old.Name, func(_ *route.Summary, port kube.BackendPort) bool {
-		return before.Serves(port) && !after.Serves(port) && !declared.Serves(port)
-	})
+	declared := operator.PortSet(declarations)
+	for _, kind := range c.RouteKinds {
+		before, after := old.PortsFor(kind), service.PortsFor(kind)
+		c.reportStranded(kind, field, what, old.Namespace, old.Name, func(_ *route.Summary, port kube.BackendPort) bool {
+			return before.Serves(port) && !after.Serves(port) && !declared.Serves(port)
+		})
+	}
 }
 
 // checkUndeclared warns of the Services that a resource stops declaring. cr is nil when it is deleted.
@@ -75,21 +79,24 @@ func (c *check) checkUndeclared(cr, old *operator.CR) {
 		if service != nil && family.Own(service.Owners) {
 			service = nil
 		}
-		before, after, independent := operator.PortSet(stopping[name]), operator.PortSet(remaining[name]), service.PortSet()
+		before, after, independent := operator.PortSet(stopping[name]), operator.PortSet(remaining[name]), service.PortsFor(kube.Ingresses)
 		what := "Service " + finding.Quote(name) + ", or a port of it, that " + old.String() + " stops declaring"
-		c.reportStranded("spec", what, old.Namespace, name, func(user *route.Summary, port kube.BackendPort) bool {
+		stranded := func(user *route.Summary, port kube.BackendPort) bool {
 			if !before.Serves(port) || after.Serves(port) || independent.Serves(port) {
 				return false
 			}
 			// The operator rewrites its own Ingresses, and a delete takes all owned ones along.
 			followsResource := family.Own(user.Owners) && (cr == nil || c.Operators.Manage(user.Owners))
 			return !followsResource
-		})
+		}
+		for _, kind := range c.RouteKinds {
+			c.reportStranded(kind, "spec", what, old.Namespace, name, stranded)
+		}
 	}
 }
 
 // reportStranded reads the routes live, since one is often deleted just before its Service.
-func (c *check) reportStranded(field, what, namespace, service string, stranded func(*route.Summary, kube.BackendPort) bool) {
+func (c *check) reportStranded(kind kube.Kind, field, what, namespace, service string, stranded func(*route.Summary, kube.BackendPort) bool) {
 	matches := func(user *route.Summary) bool {
 		if goesWithService := field == "metadata.name" && user.Namespace == namespace && user.Owners.Include(kube.Services, service); goesWithService {
 			return false
@@ -101,15 +108,21 @@ func (c *check) reportStranded(field, what, namespace, service string, stranded 
 		}
 		return false
 	}
-	for _, kind := range c.RouteKinds {
-		users, err := c.routesWhere(kind, route.Key{Index: route.ByService, Scope: namespace, Value: service}, maxStranded+1, true, matches)
-		if c.failed(field, "the routes to this Service", err) || len(users) == 0 {
-			continue
-		}
-		names := finding.ListOf(users[:min(len(users), maxStranded)], func(user *route.Summary) string { return finding.Quote(user.Name) })
-		if len(users) > maxStranded {
-			names += " and more"
-		}
-		c.Report(serviceInUse.At(field, "%[1]s %s still routes to %s; update or delete the %[1]s", kind.Name, names, what))
+	users, err := c.routesWhere(kind, route.Key{Index: route.ByService, Scope: namespace, Value: service}, maxStranded+1, true, matches)
+	// A role from before Usher read Gateway API must not make each change to a Service an error.
+	if kind == kube.Ingresses && c.failed(field, "the routes to this Service", err) || len(users) == 0 {
+		return
 	}
+	c.Report(serviceInUse.At(field, "%[1]s %s still routes to %s; update or delete the %[1]s", kind.Name, strandedNames(users, namespace), what))
+}
+
+// strandedNames gives the namespace only of routes in another one.
+func strandedNames(routes []*route.Summary, namespace string) string {
+	names := finding.ListOf(routes[:min(len(routes), maxStranded)], func(r *route.Summary) string {
+		return finding.Quote(strings.TrimPrefix(r.Namespace+"/"+r.Name, namespace+"/"))
+	})
+	if len(routes) > maxStranded {
+		names += " and more"
+	}
+	return names
 }

@@ -15,6 +15,8 @@ type serviceView struct {
 	view      lookup.Lookup
 	operators operator.Set
 	namespace string
+	// route is the kind that uses them.
+	route kube.Kind
 
 	known       map[string]*knownService
 	declared    map[string][]operator.Declaration
@@ -45,7 +47,7 @@ func (v *serviceView) service(name string) *knownService {
 	service, err := lookup.Get[*kube.Service](v.view, kube.Services, v.namespace, name)
 	known := &knownService{name: name, exists: service != nil, existing: nothing, err: err, service: service}
 	if v.known[name] = known; known.exists {
-		known.existing = service.PortSet()
+		known.existing = service.PortsFor(v.route)
 	}
 	return known
 }
@@ -65,7 +67,7 @@ func (v *serviceView) declare(known *knownService) {
 	if known.all, known.applied = known.existing, nothing; len(known.declarations) == 0 {
 		return
 	}
-	known.all, known.applied = known.service.PortSet(), &kube.PortSet{}
+	known.all, known.applied = known.service.PortsFor(v.route), &kube.PortSet{UDP: v.route == kube.UDPRoutes}
 	if known.exists {
 		// A profile's word does not count against the Service that the operator really made.
 		known.declarations = slices.DeleteFunc(slices.Clone(known.declarations), func(d operator.Declaration) bool { return d.UsualPorts })

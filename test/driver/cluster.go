@@ -24,6 +24,8 @@ import (
 // Cluster is a test bed that holds fixture.ClusterObjects.
 type Cluster struct {
 	*testbed.Bed
+	// Options are read by Main.
+	Options testbed.Options
 	dynamic dynamic.Interface
 	serial  atomic.Int64
 }
@@ -46,7 +48,7 @@ func (c *Cluster) Main(m *testing.M) int {
 }
 
 func (c *Cluster) start() (err error) {
-	if c.Bed, err = testbed.Start(testbed.Options{}); err != nil {
+	if c.Bed, err = testbed.Start(c.Options); err != nil {
 		return err
 	}
 	config := rest.CopyConfig(c.Config)

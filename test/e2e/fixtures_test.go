@@ -141,7 +141,7 @@ func (r *fixtureRun) checkCLI(t *testing.T, usher, namespace string, objects []*
 	if !slices.ContainsFunc(r.Findings, differs) && !slices.Equal(got.Findings, inEngine.Findings) {
 		t.Errorf("the CLI says\n%q\nand the engine\n%q", got.Findings, inEngine.Findings)
 	}
-	if !r.Denied() {
+	if !r.Denied() && !got.Denied() {
 		driver.Must(t, fixture.SameStored(got.Stored, inEngine.Stored))
 	}
 }

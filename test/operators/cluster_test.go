@@ -5,6 +5,7 @@ package operators
 import (
 	"net/http"
 	"os"
+	"strings"
 	"testing"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -14,11 +15,18 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// connection counts the writes that go through it.
+// connection counts the writes that go through it, and keeps Usher's warnings.
 type connection struct {
-	config *rest.Config
-	client kubernetes.Interface
-	writes int
+	config   *rest.Config
+	client   kubernetes.Interface
+	writes   int
+	warnings []string
+}
+
+func (c *connection) HandleWarningHeader(_ int, _, text string) {
+	if strings.HasSuffix(text, "]") {
+		c.warnings = append(c.warnings, text)
+	}
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -33,7 +41,7 @@ func connect(t *testing.T) *connection {
 	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("USHER_KUBECONFIG"))
 	must(t, err)
 	c := &connection{config: config}
-	config.QPS = -1
+	config.QPS, config.WarningHandler = -1, c
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(r *http.Request) (*http.Response, error) {
 			if r.Method != http.MethodGet {

@@ -6,6 +6,8 @@ import (
 	"os"
 	"testing"
 
+	gatewayapi "github.com/fluxcd/flagger/pkg/apis/gatewayapi/v1beta1"
+
 	flaggerv1 "github.com/fluxcd/flagger/pkg/apis/flagger/v1beta1"
 	clientset "github.com/fluxcd/flagger/pkg/client/clientset/versioned"
 	"github.com/fluxcd/flagger/pkg/router"
@@ -49,6 +51,50 @@ func shiftTraffic(t *testing.T, namespace, name, provider string, ownerRefs bool
 	must(t, services.Reconcile(canary))
 	must(t, mesh.Reconcile(canary))
 
+	rollOut(t, c, mesh, canary)
+
+	copied, err := c.client.NetworkingV1().Ingresses(namespace).Get(t.Context(), name+"-canary", metav1.GetOptions{})
+	if must(t, err); copied.Annotations["cert-manager.io/cluster-issuer"] != "" {
+		t.Error("the copy asks for a certificate")
+	}
+}
+
+func TestGatewayRouterShiftsTraffic(t *testing.T) {
+	for _, version := range []string{"v1", "v1beta1"} {
+		for _, ownerRefs := range []bool{true, false} {
+			name, provider := fmt.Sprintf("%s-%t", version, ownerRefs), flaggerv1.GatewayAPIProvider+":"+version
+			t.Run(name, func(t *testing.T) {
+				c := connect(t)
+				flagger, err := clientset.NewForConfig(c.config)
+				must(t, err)
+				canary, err := flagger.FlaggerV1beta1().Canaries(os.Getenv("USHER_GATEWAY_NAMESPACE")).Create(t.Context(), &flaggerv1.Canary{
+					ObjectMeta: metav1.ObjectMeta{Name: name},
+					Spec: flaggerv1.CanarySpec{
+						Provider:  provider,
+						TargetRef: flaggerv1.LocalObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: name},
+						Service:   flaggerv1.CanaryService{Port: 80, Hosts: []string{name + ".test"}, GatewayRefs: []gatewayapi.ParentReference{{Name: "gw"}}},
+						Analysis:  &flaggerv1.CanaryAnalysis{StepWeight: 10},
+					},
+				}, metav1.CreateOptions{})
+				must(t, err)
+
+				factory := router.NewFactory(c.config, c.client, flagger, "", "", zap.NewNop().Sugar(), flagger, ownerRefs)
+				services, mesh := factory.KubernetesRouter("Deployment", "app", name, nil), factory.MeshRouter(provider, "app")
+				must(t, services.Initialize(canary))
+				must(t, services.Reconcile(canary))
+				must(t, mesh.Reconcile(canary))
+				rollOut(t, c, mesh, canary)
+				if len(c.warnings) > 0 {
+					t.Errorf("Usher warned of %q", c.warnings)
+				}
+			})
+		}
+	}
+}
+
+// rollOut fails on any write but those that set a weight.
+func rollOut(t *testing.T, c *connection, mesh router.Interface, canary *flaggerv1.Canary) {
+	t.Helper()
 	for step, weight := range []int{0, 10, 50, 0} {
 		if step > 0 {
 			must(t, mesh.SetRoutes(canary, 100-weight, weight, false))
@@ -61,10 +107,6 @@ func shiftTraffic(t *testing.T, namespace, name, provider string, ownerRefs bool
 		if must(t, err); got != weight || primary != 100-weight || c.writes != before {
 			t.Fatalf("set weight %d, read %d/%d back, after %d needless writes", weight, primary, got, c.writes-before)
 		}
-	}
-	copied, err := c.client.NetworkingV1().Ingresses(namespace).Get(t.Context(), name+"-canary", metav1.GetOptions{})
-	if must(t, err); copied.Annotations["cert-manager.io/cluster-issuer"] != "" {
-		t.Error("the copy asks for a certificate")
 	}
 }
 

@@ -20,11 +20,13 @@ func TestCheckAgreesWithTheExamples(t *testing.T) {
 	}
 	must(t, check("--warnings-as-errors").Err())
 	must(t, check(testbed.Path("examples/flagger")).Err())
+	must(t, check("--warnings-as-errors", testbed.Path("examples/gateway")).Err())
 
 	rules := map[string]string{
 		"backends.yaml":       "backend-service-missing",
 		"canary-weight.yaml":  "canary-invalid",
 		"flagger-canary.yaml": "flagger-apex-unrouted",
+		"route.yaml":          "backend-service-missing",
 		"host.yaml":           "host-not-allowed",
 	}
 	refused, err := filepath.Glob(testbed.Path("examples/refused/*"))

@@ -1,4 +1,4 @@
-// Package profiles tests OperatorProfiles on a real API server, with real Helm.
+// Package profiles tests what depends on which CRDs exist, OperatorProfiles above all, with real Helm.
 // The tests install and remove CRDs, so they run in turn.
 package profiles
 

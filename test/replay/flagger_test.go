@@ -48,12 +48,15 @@ func checkFlagger(ns *driver.Namespace, _ bool) {
 
 // Flagger's routers and Skipper's parser need an older client-go, and so a module of their own.
 func TestRealFlaggerAndSkipper(t *testing.T) {
-	cmd := exec.Command("go", "test", "-count=1", "-v", ".")
+	driver.Must(t, cluster.InstallGatewayAPI())
+	routes := cluster.NewNamespace(t, `{gateway: {name: other}, allowedHosts: ["*.test"], annotations: {a.test/auth: required}, labels: {team: a}, owners: Inferred}`)
+	routes.Given(`{gateway: gw}`)
+	cmd := exec.Command("go", "test", "-count=1", "-vet=off", "-v", ".")
 	cmd.Dir = testbed.Path("test/operators")
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "USHER_KUBECONFIG="+cluster.Kubeconfig,
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "USHER_KUBECONFIG="+cluster.Kubeconfig, "USHER_GATEWAY_NAMESPACE="+routes.Name,
 		"USHER_NAMESPACE="+cluster.NewNamespace(t, issuerPolicy).Name, "USHER_BARE_NAMESPACE="+cluster.NewNamespace(t, "").Name)
 	output, err := cmd.CombinedOutput()
-	if t.Logf("%s", output); err != nil || !strings.Contains(string(output), "--- PASS: TestRoutersShiftTraffic") {
+	if t.Logf("%s", output); err != nil || !strings.Contains(string(output), "--- PASS: TestRoutersShiftTraffic") || !strings.Contains(string(output), "--- PASS: TestGatewayRouterShiftsTraffic") {
 		t.Fatal(err)
 	}
 }

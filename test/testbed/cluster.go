@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/kubernetes"
@@ -59,7 +57,7 @@ func (b *Bed) configurePlane(apiServerFlags map[string]string) (err error) {
 	if apiServer.Address, apiServer.Port, err = net.SplitHostPort(address); err != nil {
 		return err
 	}
-	crds, err := certManagerCRDs()
+	crds, err := inModule("github.com/cert-manager/cert-manager", "deploy/crds")
 	if err != nil {
 		return err
 	}
@@ -88,19 +86,6 @@ func (b *Bed) configurePlane(apiServerFlags map[string]string) (err error) {
 		ControlPlaneStopTimeout:  patience,
 	}
 	return nil
-}
-
-func certManagerCRDs() (string, error) {
-	const module = "github.com/cert-manager/cert-manager"
-	var result Result
-	for _, args := range [][]string{{"mod", "download", module}, {"list", "-m", "-f", "{{.Dir}}", module}} {
-		cmd := exec.Command("go", args...)
-		cmd.Dir = Path(".")
-		if result = run(cmd); result.ExitCode != 0 {
-			return "", result.Err()
-		}
-	}
-	return filepath.Join(strings.TrimSpace(result.Stdout), "deploy", "crds"), nil
 }
 
 func (b *Bed) startControllers() error {

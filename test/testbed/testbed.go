@@ -23,6 +23,8 @@ import (
 type Options struct {
 	// NoWebhook leaves Usher out altogether. Bed.Install adds it later.
 	NoWebhook bool
+	// GatewayAPI installs its standard CRDs ahead of Usher.
+	GatewayAPI bool
 	// WebhookFlags are passed to the webhook's first run.
 	WebhookFlags []string
 	// APIServerFlags are set on kube-apiserver, by name without dashes in front.
@@ -75,6 +77,9 @@ func Start(options Options) (*Bed, error) {
 		compiling.Go(func() { _, _ = b.build(webhookSource, raceDetector) })
 	}
 	err = b.startCluster(options.APIServerFlags)
+	if err == nil && options.GatewayAPI {
+		err = b.InstallGatewayAPI()
+	}
 	compiling.Wait()
 	if err == nil && !options.NoWebhook {
 		err = b.Install(options.WebhookFlags...)

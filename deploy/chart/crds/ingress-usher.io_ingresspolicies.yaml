@@ -68,7 +68,7 @@ spec:
             properties:
               allowedHosts:
                 description: |-
-                  AllowedHosts lists the hosts that Ingresses may serve. "*.example.com"
+                  AllowedHosts lists the hosts that routes may serve. "*.example.com"
                   covers any depth below example.com. "*" covers every host, rules without a
                   host and defaultBackend. An empty list allows nothing.
                 items:
@@ -159,10 +159,36 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              gateway:
+                description: |-
+                  Gateway is the parent of a new Gateway API route that has no parentRefs.
+                  An empty object turns off that of a lower policy.
+                properties:
+                  name:
+                    description: Name is the Gateway's.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespace:
+                    description: Namespace is the Gateway's. Left out, it is that
+                      of the route.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                  sectionName:
+                    description: SectionName names a listener. Left out, the route
+                      attaches to all that take it.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: name is missing
+                  rule: has(self.name) || !(has(self.__namespace__) || has(self.sectionName))
               ingressClasses:
                 description: |-
-                  IngressClasses limits the policy to Ingresses of these classes.
-                  It cannot be set together with class.
+                  IngressClasses limits the policy to Ingresses of these classes, and so
+                  leaves Gateway API routes out. It cannot be set together with class or gateway.
                 items:
                   minLength: 1
                   type: string
@@ -337,6 +363,9 @@ spec:
             - message: 'class cannot be set together with ingressClasses: the class
                 is resolved before policies are matched by it, so use two policies'
               rule: '!(has(self.class) && has(self.ingressClasses))'
+            - message: 'gateway cannot be set together with ingressClasses: a route
+                has no class, so use two policies'
+              rule: '!(has(self.gateway) && has(self.ingressClasses))'
         type: object
     served: true
     storage: true

@@ -14,3 +14,8 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}
 {{- end }}
 {{- end }}
+
+{{/* Empty when Gateway API is switched off. It is on for values that predate the switch. */}}
+{{- define "usher.gatewayAPI" -}}
+{{- if dig "gatewayAPI" "enabled" true .Values.AsMap }}true{{ end }}
+{{- end }}

@@ -67,6 +67,9 @@ spec:
             {{- with .Values.webhook.disableOperators }}
             - --disable-operators={{ join "," . }}
             {{- end }}
+            {{- if not (include "usher.gatewayAPI" .) }}
+            - --disable-gateway-api
+            {{- end }}
             {{- if .Values.clientAuth.caConfigMap }}
             - --client-ca-file=/etc/usher/client-ca/{{ .Values.clientAuth.caKey }}
             {{- end }}

@@ -26,12 +26,17 @@ rules:
   - apiGroups: [cert-manager.io]
     resources: [issuers, clusterissuers]
     verbs: [get, list, watch]
+  {{- if include "usher.gatewayAPI" . }}
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes, grpcroutes, tlsroutes, tcproutes, udproutes, gateways, listenersets, referencegrants]
+    verbs: [get, list, watch]
+  {{- end }}
   {{- range $operators }}
   - apiGroups: [{{ .group }}]
     resources: [{{ join ", " .resources }}]
     verbs: [get, list, watch]
   {{- end }}
-  # A Deployment is read only as an Ingress's owner or as Flagger's target.
+  # A Deployment is read only as a route's owner or as Flagger's target.
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get]

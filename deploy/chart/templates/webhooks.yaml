@@ -23,6 +23,25 @@ namespaceSelector:
       values: {{ prepend (.root.Values.webhook.skipNamespaces | default list) .root.Release.Namespace | uniq | toJson }}
 {{- end }}
 
+{{- define "usher.notFinalizing" -}}
+# A finalizer can be removed, and so a namespace deleted, while Usher is down.
+- name: not-finalizing
+  expression: >-
+    request.operation != 'UPDATE'
+    || !has(oldObject.metadata.deletionTimestamp)
+    || object.?spec != oldObject.?spec
+    || object.metadata.?annotations != oldObject.metadata.?annotations
+{{- end }}
+
+{{/* Any version: before 1.6, some of these kinds had only alpha ones. */}}
+{{- define "usher.routeRules" -}}
+rules:
+  - apiGroups: [gateway.networking.k8s.io]
+    apiVersions: ["*"]
+    resources: [httproutes, grpcroutes, tlsroutes, tcproutes, udproutes]
+    operations: [CREATE, UPDATE]
+{{- end }}
+
 {{- define "usher.ingressHook" -}}
 failurePolicy: {{ .root.Values.webhook.failurePolicy }}
 rules:
@@ -37,13 +56,7 @@ rules:
     operations: [UPDATE]
   {{- end }}
 matchConditions:
-  # A finalizer can be removed, and so a namespace deleted, while Usher is down.
-  - name: not-finalizing
-    expression: >-
-      request.operation != 'UPDATE'
-      || !has(oldObject.metadata.deletionTimestamp)
-      || object.?spec != oldObject.?spec
-      || object.metadata.?annotations != oldObject.metadata.?annotations
+  {{- include "usher.notFinalizing" . | nindent 2 }}
   {{- if .status }}
   # A status write can change annotations, and so claim a host. One that does not,
   # or only those in which GKE keeps its status, makes no call.
@@ -57,6 +70,7 @@ matchConditions:
   {{- end }}
 {{- end }}
 
+{{- $gatewayAPI := include "usher.gatewayAPI" . }}
 {{- $mutate := include "usher.hook" (dict "root" . "path" "/mutate") }}
 {{- $validate := include "usher.hook" (dict "root" . "path" "/validate") -}}
 apiVersion: admissionregistration.k8s.io/v1
@@ -68,6 +82,21 @@ webhooks:
     reinvocationPolicy: IfNeeded
     {{- include "usher.ingressHook" (dict "root" .) | nindent 4 }}
     {{- $mutate | nindent 4 }}
+  {{- if $gatewayAPI }}
+  - name: routes.mutate.ingress-usher.io
+    reinvocationPolicy: IfNeeded
+    failurePolicy: Ignore
+    {{- include "usher.routeRules" . | nindent 4 }}
+    matchConditions:
+      {{- include "usher.notFinalizing" . | nindent 6 }}
+      # A route gets only an owner that it names, and a parent if it names none.
+      - name: may-change
+        expression: >-
+          !object.?spec.?parentRefs.hasValue() && oldObject == null
+          || [object, oldObject].exists(o, o != null && has(o.metadata.annotations)
+          && ('ingress-usher.io/owner' in o.metadata.annotations || 'ingress-usher.io/injected' in o.metadata.annotations))
+    {{- $mutate | nindent 4 }}
+  {{- end }}
   {{- with include "usher.operatorRules" (dict "root" . "key" "mutate" "operations" "CREATE, UPDATE") }}
   - name: owners.mutate.ingress-usher.io
     reinvocationPolicy: IfNeeded
@@ -85,6 +114,29 @@ webhooks:
   - name: validate.ingress-usher.io
     {{- include "usher.ingressHook" (dict "root" . "status" true) | nindent 4 }}
     {{- $validate | nindent 4 }}
+  {{- if $gatewayAPI }}
+  - name: routes.validate.ingress-usher.io
+    failurePolicy: {{ .Values.webhook.failurePolicy }}
+    {{- include "usher.routeRules" . | nindent 4 }}
+    matchConditions:
+      {{- include "usher.notFinalizing" . | nindent 6 }}
+    {{- $validate | nindent 4 }}
+  - name: parents.validate.ingress-usher.io
+    failurePolicy: Ignore
+    rules:
+      - apiGroups: [gateway.networking.k8s.io]
+        apiVersions: ["*"]
+        resources: [gateways, listenersets]
+        operations: [CREATE, UPDATE, DELETE]
+      - apiGroups: [gateway.networking.k8s.io]
+        apiVersions: ["*"]
+        resources: [referencegrants]
+        operations: [UPDATE, DELETE]
+    matchConditions:
+      - name: changes-spec
+        expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+    {{- $validate | nindent 4 }}
+  {{- end }}
   - name: deletes.validate.ingress-usher.io
     failurePolicy: Ignore
     rules:

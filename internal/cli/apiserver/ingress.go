@@ -1,6 +1,6 @@
 // Package apiserver stands in for what the API server does to a manifest apart
 // from calling webhooks: it refuses unknown fields, invalid Ingresses and
-// removed API versions.
+// removed API versions, and holds Gateway API's objects against their CRDs.
 package apiserver
 
 import (

@@ -54,7 +54,8 @@ func serves(kind *kube.Type, apiVersion string) bool {
 
 // mayMean is false for a group that could be another project's. A CRD's group has a dot.
 func mayMean(typed, group string) bool {
-	return !strings.Contains(typed, ".") || strings.EqualFold(typed, group) || isSlip(typed, group)
+	return !strings.Contains(typed, ".") || strings.EqualFold(typed, group) || isSlip(typed, group) ||
+		group == kube.GatewayGroup && typed == kube.Ingresses.Group
 }
 
 func isSlip(typed, right string) bool {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -53,15 +54,19 @@ func fixFor(root reflect.Type, path string) string {
 		if parent = fields[name]; parent != nil {
 			continue
 		}
-		for known := range fields {
-			if strings.EqualFold(known, name) {
-				return "did you mean " + finding.Quote(known) + "?"
-			}
-		}
-		if nearest := finding.Nearest(name, maps.Keys(fields)); nearest != "" {
-			return "did you mean " + finding.Quote(nearest) + "?"
-		}
-		break
+		return fixAmong(name, slices.Sorted(maps.Keys(fields)))
+	}
+	return fixAmong("", nil)
+}
+
+// fixAmong is the fix for a field whose name is none of those that its parent has.
+func fixAmong(name string, known []string) string {
+	nearest := finding.Nearest(name, slices.Values(known))
+	if i := slices.IndexFunc(known, func(field string) bool { return strings.EqualFold(field, name) }); i >= 0 {
+		nearest = known[i]
+	}
+	if nearest != "" {
+		return "did you mean " + finding.Quote(nearest) + "?"
 	}
 	return "check its spelling and indentation, or remove it"
 }

@@ -91,8 +91,9 @@ func (r *Run) validate(s *subject) error {
 		return err
 	}
 	s.findings = append(s.findings, verdict.Findings...)
-	if ingress, ok := s.request.Object.(*kube.Ingress); ok && s.source != nil && !verdict.Denied() {
-		if name := ingress.Annotations[v1alpha1.AnnotationOwner]; name != "" && len(ingress.OwnerReferences) == 0 && s.request.Old == nil {
+	if routed, ok := s.request.Object.(kube.Routed); ok && s.source != nil && !verdict.Denied() {
+		meta := routed.RouteMeta()
+		if name := meta.Annotations[v1alpha1.AnnotationOwner]; name != "" && len(meta.OwnerReferences) == 0 && s.request.Old == nil {
 			s.notes = append(s.notes, note{
 				finding.AnnotationField(v1alpha1.AnnotationOwner),
 				"files hold no UID for " + finding.Quote(name) + ", so the owner reference is added only in the cluster",

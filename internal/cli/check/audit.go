@@ -1,12 +1,14 @@
 package check
 
 import (
+	"errors"
 	"slices"
 	"sync/atomic"
 
 	"ingress-usher.io/usher/internal/cli/manifest"
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/lookup/files"
 	"ingress-usher.io/usher/internal/validate"
 )
@@ -43,7 +45,7 @@ func Audit(options Options, class string, progress func(done, total int)) *Run {
 	})
 	run.finish()
 	if !slices.ContainsFunc(stored, requested) && len(run.Report.Errors) == 0 {
-		run.fail("nothing to check: the cluster has no Ingress, IngressPolicy or operator's resource in the audited namespaces")
+		run.fail("nothing to check: the cluster has no Ingress, Gateway API object, IngressPolicy or operator's resource in the audited namespaces")
 	}
 	return run
 }
@@ -55,8 +57,11 @@ func (r *Run) listStored(namespace string) []*subject {
 		if r.options.Engine.Handler(kind.Kind) == nil || kind.Kind == kube.Services || kind.ClusterScoped && namespace != "" {
 			continue
 		}
-		// Cluster.Failures reports the error.
-		objects, _ := r.options.Cluster.Objects(kind.Kind, namespace)
+		// Cluster.Failures reports any other error.
+		objects, err := r.options.Cluster.Objects(kind.Kind, namespace)
+		if errors.Is(err, lookup.ErrForbidden) && kind.Group == kube.GatewayGroup {
+			r.Report.Notes = append(r.Report.Notes, manifest.Problem{Message: "left out " + kind.Plural + ", as your role does not allow reading them or their CRD"})
+		}
 		for _, object := range objects {
 			if r.lookup.Files.Get(kind.Kind, object.Namespace, object.Name) == nil {
 				subjects = append(subjects, r.storedSubject(object))

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"ingress-usher.io/usher/internal/cli/apiserver"
 	"ingress-usher.io/usher/internal/cli/manifest"
 	"ingress-usher.io/usher/internal/cli/parallel"
 	"ingress-usher.io/usher/internal/cli/report"
@@ -40,6 +41,8 @@ type Run struct {
 	types    kube.Types
 	lookup   *files.Lookup
 	subjects []*subject
+	// crds has an entry for each kind whose manifests are held against its CRD.
+	crds map[kube.Kind]func() (*apiserver.CRD, error)
 }
 
 // Files checks a set of manifests as one bundle, so their order does not matter.
@@ -58,6 +61,7 @@ func start(options Options, input manifest.Set) *Run {
 	run.Report.Errors = slices.Concat(options.Policies.Problems, input.Problems)
 	run.useProfiles(input)
 	run.types = options.Engine.Types()
+	run.findCRDs(slices.Concat(input.Objects, options.Policies.Objects))
 	run.subjects = slices.Concat(
 		parallel.Map(options.Policies.Objects, func(o *manifest.Object) *subject { return run.read(o, true) }),
 		parallel.Map(input.Objects, func(o *manifest.Object) *subject { return run.read(o, false) }),
@@ -137,7 +141,7 @@ func (r *Run) requireSubjects(input manifest.Set) {
 	checked := slices.ContainsFunc(r.subjects, func(s *subject) bool { return !s.extra && s.reported() })
 	if !checked && len(r.Report.Errors) == 0 {
 		r.fail("nothing to check: found " + finding.Count(len(input.Objects), "object") +
-			", but no Ingress, IngressPolicy or operator's resource in a namespace that Usher admits")
+			", but no Ingress, Gateway API object, IngressPolicy or operator's resource in a namespace that Usher admits")
 	}
 }
 

@@ -23,22 +23,15 @@ func (ingressStages) decode(s *subject, request *engine.Request) (err error) {
 	if err := kube.Decode(s.object, ingress); err != nil {
 		return err
 	}
-	// An export from a cluster has fields that only the API server can set.
-	ingress.Namespace, ingress.UID, ingress.DeletionTimestamp, ingress.ManagedFields = s.namespace, "", "", nil
+	s.asManifest(&ingress.ObjectMeta)
 	request.Object = ingress
 	s.item, err = s.handler.Item(ingress)
 	return err
 }
 
-// update keeps what an apply leaves in place although the manifest lacks it.
 func (ingressStages) update(s *subject) error {
-	ingress, old := s.request.Object.(*kube.Ingress), s.request.Old.(*kube.Ingress)
-	ingress.UID, ingress.DeletionTimestamp = old.UID, old.DeletionTimestamp
-	s.filled = edit.Fields{}
-	if len(ingress.OwnerReferences) == 0 && len(old.OwnerReferences) > 0 {
-		ingress.OwnerReferences = old.OwnerReferences
-		s.filled["metadata"] = edit.Fields{"ownerReferences": old.OwnerReferences}
-	}
+	s.keepStored()
+	old := s.request.Old.(*kube.Ingress)
 	if old.Spec.IngressClassName != nil {
 		fillClass(s, *old.Spec.IngressClassName)
 	}

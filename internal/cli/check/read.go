@@ -30,6 +30,9 @@ func (r *Run) read(source *manifest.Object, extra bool) *subject {
 		s.namespace = cmp.Or(source.Namespace, r.options.Namespace)
 	}
 	s.handler = r.options.Engine.Handler(s.kind.Kind)
+	if r.crds[s.kind.Kind] != nil {
+		s.err = r.applyCRD(s)
+	}
 	admitted := s.handler != nil && (!extra || s.kind.Group == v1alpha1.Group)
 	if !admitted {
 		// The verdict is not about these, though lookups make the best of them.
@@ -39,7 +42,14 @@ func (r *Run) read(source *manifest.Object, extra bool) *subject {
 		s.findings = nil
 	}
 	request := &engine.Request{Kind: s.kind.Kind, Operation: engine.Create, Horizon: validate.WholeRelease, Namespace: s.namespace, Name: s.name}
-	s.err = stagesOf(s.kind.Kind).decode(s, request)
+	if s.err == nil {
+		s.err = stagesOf(s.kind.Kind).decode(s, request)
+		// The CRD has refused the wrong type by now, which is a verdict.
+		if s.refused = s.err != nil && r.crds[s.kind.Kind] != nil && slices.ContainsFunc(s.findings, isFatal); s.refused {
+			s.err, s.item = nil, nil
+			return s
+		}
+	}
 	if s.err == nil && admitted {
 		s.request = request
 	}
@@ -58,7 +68,7 @@ func (r *Run) index() {
 	}
 	winners := make(map[key]*subject, len(r.subjects))
 	for _, s := range r.subjects {
-		if s.kind != nil && s.err != nil {
+		if s.kind != nil && (s.err != nil || s.refused) {
 			r.lookup.MarkUnreadable(s.kind.Kind, s.namespace, s.name)
 		}
 		if s.item == nil {

@@ -41,8 +41,26 @@ func stagesOf(kind kube.Kind) stages {
 		return ownStages{check: apiserver.CheckOwn[v1alpha1.IngressPolicy]}
 	case operator.ProfileKind:
 		return ownStages{check: apiserver.CheckOwn[v1alpha1.OperatorProfile]}
+	case kube.HTTPRoutes, kube.GRPCRoutes, kube.TLSRoutes, kube.TCPRoutes, kube.UDPRoutes:
+		return routeStages{}
 	default:
 		return documentStages{}
+	}
+}
+
+// asManifest clears what only the API server can set in a route, though an export has it.
+func (s *subject) asManifest(meta *kube.ObjectMeta) {
+	meta.Namespace, meta.UID, meta.Created, meta.DeletionTimestamp, meta.ManagedFields = s.namespace, "", "", "", nil
+}
+
+// keepStored keeps the metadata that an apply leaves in a route although the manifest lacks it.
+func (s *subject) keepStored() {
+	meta, old := s.request.Object.(kube.Routed).RouteMeta(), s.request.Old.(kube.Routed).RouteMeta()
+	meta.UID, meta.Created, meta.DeletionTimestamp = old.UID, old.Created, old.DeletionTimestamp
+	s.filled = edit.Fields{}
+	if len(meta.OwnerReferences) == 0 && len(old.OwnerReferences) > 0 {
+		meta.OwnerReferences = old.OwnerReferences
+		s.filled["metadata"] = edit.Fields{"ownerReferences": old.OwnerReferences}
 	}
 }
 
@@ -54,7 +72,7 @@ func (d documentStages) decode(s *subject, request *engine.Request) (err error) 
 		return err
 	}
 	*s.item.Head() = kube.Header{Namespace: s.namespace, Name: s.name}
-	if s.handler != nil && !s.extra && !s.kind.ClusterScoped {
+	if s.handler != nil && !s.extra && !s.kind.ClusterScoped && s.kind.Group != kube.GatewayGroup {
 		s.findings = append(s.findings, apiserver.CheckIdentity(s.namespace, s.name)...)
 	}
 	// A Service reaches the engine only as an update, so update completes those few.

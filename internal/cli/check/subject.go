@@ -34,6 +34,10 @@ type subject struct {
 	object []byte
 	// filled is what the API server adds to an Ingress before the webhook sees it.
 	filled edit.Fields
+	// defaulted is the manifest with its CRD's defaults, where that accepts it.
+	defaulted []byte
+	// refused is set for a manifest that its CRD refuses, and that cannot be read either.
+	refused bool
 	// item is what lookups see. It is nil for an object that no other can refer to.
 	item kube.Item
 	// request is nil for an object that the webhook is not called for.
@@ -109,9 +113,13 @@ func (s *subject) locator() func(field string) manifest.Position {
 	return s.source.Locator().Find
 }
 
-// manifest leaves the namespace out of the difference, as filling it in is kubectl's doing.
+// manifest leaves the namespace and a CRD's defaults out of the difference, as they are not Usher's doing.
 func (s *subject) manifest() (report.Manifest, error) {
-	before, err := s.inNamespace(s.source.JSON)
+	before := s.source.JSON
+	if s.defaulted != nil {
+		before = s.defaulted
+	}
+	before, err := s.inNamespace(before)
 	after := before
 	if err == nil && s.converted() {
 		after, err = s.inNamespace(s.object)

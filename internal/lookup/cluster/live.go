@@ -56,7 +56,12 @@ func (v *liveView) Partial() bool { return false }
 
 func (v *liveView) Versions(kind kube.Kind) []string { return v.cache.state(kind).versions() }
 
-func (v *liveView) Elsewhere(kube.Kind, string) []string { return nil }
+func (v *liveView) Elsewhere(kind kube.Kind, name string) []string {
+	if state := v.cache.state(kind); state == nil || !state.Shared {
+		return nil
+	}
+	return v.cache.store.Namespaces(kind, name)
+}
 
 func (v *liveView) Routes(kind kube.Kind, key route.Key) ([]*route.Summary, error) {
 	if !v.cache.holds(kind) && len(v.Versions(kind)) > 0 {

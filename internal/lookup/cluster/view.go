@@ -29,7 +29,7 @@ func (v *view) Partial() bool { return false }
 
 func (v *view) Versions(kind kube.Kind) []string { return v.live.Versions(kind) }
 
-func (v *view) Elsewhere(kube.Kind, string) []string { return nil }
+func (v *view) Elsewhere(kind kube.Kind, name string) []string { return v.live.Elsewhere(kind, name) }
 
 func (v *view) Routes(kind kube.Kind, key route.Key) ([]*route.Summary, error) {
 	return v.live.Routes(kind, key)

@@ -55,17 +55,22 @@ func NewCluster(ctx context.Context, client Client, types func() kube.Types) *Cl
 
 // Get returns the stored item, or nil.
 func (c *Cluster) Get(kind kube.Kind, namespace, name string) (kube.Item, error) {
+	read := c.reading(kind, namespace, name)
+	return read.items.Get(kind, namespace, name), read.err
+}
+
+// reading returns the read that answers for one object.
+func (c *Cluster) reading(kind kube.Kind, namespace, name string) *read {
 	scope := c.scope(kind, namespace)
 	if t := c.types().Of(kind); t != nil && t.OnDemand || kind == kube.Namespaces && !c.Wide {
 		scope = identity{kind, namespace, name}
 	}
-	read := c.once(scope)
-	return read.items.Get(kind, namespace, name), read.err
+	return c.once(scope)
 }
 
 // Object returns the JSON of a stored object, or nil.
 func (c *Cluster) Object(kind kube.Kind, namespace, name string) ([]byte, error) {
-	read := c.list(kind, namespace)
+	read := c.reading(kind, namespace, name)
 	return read.objects[identity{kind, namespace, name}], read.err
 }
 
@@ -170,7 +175,7 @@ func (c *Cluster) fetch(scope identity) *read {
 }
 
 func (c *Cluster) isOptionalDefinition(name string) bool {
-	return slices.ContainsFunc(c.types(), func(t *kube.Type) bool { return t.Optional && t.DefinitionName() == name })
+	return slices.ContainsFunc(c.types(), func(t *kube.Type) bool { return t.Optional && (name == "" || t.DefinitionName() == name) })
 }
 
 // withJSON is an item together with the object that it was read from.
@@ -189,10 +194,10 @@ func (c *Cluster) download(ref cluster.Target, scope identity) ([]kube.Item, err
 		if err != nil {
 			return nil, err
 		}
-		return []kube.Item{item}, nil
+		return []kube.Item{withJSON{item, object}}, nil
 	}
 	// Without Wide, a list across namespaces only serves to find competing routes.
-	keepJSON := c.Wide || scope.namespace != "" || ref.Type.ClusterScoped
+	keepJSON := (c.Wide || scope.namespace != "" || ref.Type.ClusterScoped) && !ref.Type.OnDemand
 	count := 0
 	items, _, err := c.client.List(c.ctx, ref, scope.namespace, func(object []byte) (kube.Item, error) {
 		if count++; c.Progress != nil {

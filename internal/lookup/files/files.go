@@ -60,7 +60,7 @@ func (b *Lookup) Get(kind kube.Kind, namespace, name string) (kube.Item, error) 
 	}
 	// These are usually installed apart from an application's manifests.
 	switch kind {
-	case kube.IngressClasses, kube.Namespaces, kube.Issuers, kube.ClusterIssuers, kube.Deployments:
+	case kube.IngressClasses, kube.Namespaces, kube.Issuers, kube.ClusterIssuers, kube.Deployments, kube.Gateways, kube.ListenerSets:
 		return nil, lookup.ErrUnknowable
 	default:
 		return nil, nil
@@ -93,7 +93,7 @@ func (b *Lookup) Routes(kind kube.Kind, key route.Key) ([]*route.Summary, error)
 		return routes, nil
 	}
 	namespace := key.Scope
-	if !key.Index.Namespaced() {
+	if !key.Index.Namespaced(kind) {
 		namespace = ""
 	}
 	read := b.Cluster.list(kind, namespace)
@@ -128,7 +128,12 @@ func (b *Lookup) Versions(kind kube.Kind) []string {
 
 // Elsewhere implements lookup.Lookup.
 func (b *Lookup) Elsewhere(kind kube.Kind, name string) []string {
-	return b.Files.Namespaces(kind, name)
+	namespaces := b.Files.Namespaces(kind, name)
+	if t := b.types().Of(kind); b.Cluster != nil && t != nil && t.Shared {
+		namespaces = append(namespaces, b.Cluster.list(kind, "").items.Namespaces(kind, name)...)
+		slices.Sort(namespaces)
+	}
+	return slices.Compact(namespaces)
 }
 
 // DefaultClass returns the class that the API server gives an Ingress without

@@ -5,6 +5,7 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
+	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/route"
 )
@@ -28,10 +29,10 @@ func AsksForCertificate(annotations map[string]string) bool {
 
 // readCertificateNames adds the names that go into each certificate beside its hosts.
 func readCertificateNames(r *route.Route) {
-	claimListed(r, cmapi.AltNamesAnnotationKey, route.Certificate)
+	controller.ClaimListed(r, cmapi.AltNamesAnnotationKey, route.Certificate)
 	// A common name may be any text.
 	if name := strings.ToLower(r.Annotations[cmapi.CommonNameAnnotationKey]); strings.Contains(name, ".") && kube.IsHost(name) {
-		claimListed(r, cmapi.CommonNameAnnotationKey, route.Certificate)
+		controller.ClaimListed(r, cmapi.CommonNameAnnotationKey, route.Certificate)
 	}
 }
 
@@ -43,9 +44,4 @@ func NamesIssuer(annotations map[string]string) bool {
 		}
 	}
 	return false
-}
-
-// isSolver recognises the path to cert-manager's solver, whose Service comes and goes out of step with it.
-func isSolver(path, service string) bool {
-	return strings.HasPrefix(path, "/.well-known/acme-challenge/") && strings.HasPrefix(service, "cm-acme-http-solver-")
 }

@@ -50,7 +50,7 @@ func Read(ingress *kube.Ingress) *route.Route {
 		readRule(r, i, &spec.Rules[i])
 	}
 	readTLS(r, spec.TLS)
-	readDNSNames(r)
+	controller.ReadDNSNames(r)
 	controller.Read(r)
 	return r
 }
@@ -89,7 +89,7 @@ func readRule(r *route.Route, i int, rule *networkingv1.IngressRule) {
 		switch backend := &path.Backend; {
 		case backend.Resource != nil:
 			r.ResourceBackends = append(r.ResourceBackends, BackendField.At(i, j))
-		case backend.Service != nil && !isSolver(path.Path, backend.Service.Name):
+		case backend.Service != nil && !controller.IsSolver(path.Path, backend.Service.Name):
 			readBackend(r, backend, route.OfMatch, BackendField.At(i, j))
 		}
 	}

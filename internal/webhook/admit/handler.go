@@ -35,6 +35,8 @@ const (
 	maxPooled = 256 << 10
 	// minBuffer holds a usual request, and then its answer.
 	minBuffer = 8 << 10
+
+	hookMutate = "mutate"
 )
 
 // Webhook serves both endpoints. It must not be copied once in use.
@@ -52,7 +54,7 @@ type Webhook struct {
 }
 
 // Mutate returns the handler of /mutate.
-func (w *Webhook) Mutate() http.Handler { return w.handler("mutate", w.mutate) }
+func (w *Webhook) Mutate() http.Handler { return w.handler(hookMutate, w.mutate) }
 
 // Validate returns the handler of /validate.
 func (w *Webhook) Validate() http.Handler { return w.handler("validate", w.validate) }
@@ -67,7 +69,7 @@ type failure struct {
 func (w *Webhook) handler(name string, decide decider) http.Handler {
 	duration := w.Metrics.Duration.WithLabelValues(name)
 	return http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
-		x := exchange{webhook: w, out: out, in: in, start: time.Now(), kind: "unknown"}
+		x := exchange{webhook: w, hook: name, out: out, in: in, start: time.Now(), kind: "unknown"}
 		if failed := x.serve(decide); failed != nil {
 			x.result = failed.result
 			http.Error(out, "Ingress Usher: "+finding.Plain(failed.err.Error()), failed.code)
@@ -83,8 +85,8 @@ type exchange struct {
 	out                         http.ResponseWriter
 	in                          *http.Request
 	start, waitUntil, workUntil time.Time
-	// kind and result are metric labels.
-	kind, result string
+	// hook, kind and result are metric labels.
+	hook, kind, result string
 }
 
 func (x *exchange) serve(decide decider) (failed *failure) {
@@ -166,6 +168,10 @@ func timeout(in *http.Request) time.Duration {
 func (x *exchange) decide(body []byte, decide decider) (*response, *failure) {
 	w := x.webhook
 	incoming, err := decodeReview(body, w.Engine)
+	if x.hook == hookMutate && awaitsSchema(incoming, err) {
+		x.kind, x.result = incoming.Kind.Kind, resultAllowed
+		return &response{uid: incoming.UID}, nil
+	}
 	if err != nil {
 		return nil, badRequest(http.StatusBadRequest, err)
 	}

@@ -110,7 +110,7 @@ func decodeReview(body []byte, e *engine.Engine) (*request, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("the body is not a well-formed %s: %w", reviewKind, err)
+		return req, fmt.Errorf("the body is not a well-formed %s: %w", reviewKind, err)
 	case parsed.APIVersion != reviewAPIVersion || parsed.Kind != reviewKind:
 		return nil, fmt.Errorf("the body has apiVersion %s and kind %s; send an %s of %s",
 			finding.Quote(parsed.APIVersion), finding.Quote(parsed.Kind), reviewKind, reviewAPIVersion)
@@ -118,6 +118,13 @@ func decodeReview(body []byte, e *engine.Engine) (*request, error) {
 		return nil, fmt.Errorf("the %s has no request.uid", reviewKind)
 	}
 	return req, nil
+}
+
+// awaitsSchema recognises a route with a wrongly typed field. The API server holds a custom
+// resource against its schema only after mutation, and then names the fault better.
+func awaitsSchema(req *request, err error) bool {
+	_, misshapen := errors.AsType[*kube.ShapeError](err)
+	return misshapen && req.UID != "" && req.Kind.Group == kube.GatewayGroup && req.Object.decoded != nil
 }
 
 // forEngine returns nil for a write that Usher does not handle.

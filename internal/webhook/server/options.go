@@ -25,6 +25,7 @@ type Options struct {
 	ShutdownDelay  time.Duration
 	MaxInFlight    int64
 	Operators      operator.Set
+	NoGatewayAPI   bool
 }
 
 // BindFlags declares the flags and sets their defaults.
@@ -39,6 +40,7 @@ func (o *Options) BindFlags(flags *flag.FlagSet) {
 	flags.StringVar(&o.MetricsAddress, "metrics-bind-address", ":8080", "`address` of /metrics; 0 turns it off")
 	flags.DurationVar(&o.ShutdownDelay, "shutdown-delay", 5*time.Second, "how long to keep serving, unready, after SIGTERM")
 	flags.Int64Var(&o.MaxInFlight, "max-in-flight", 256, "requests served at once; more get HTTP 503")
+	flags.BoolVar(&o.NoGatewayAPI, "disable-gateway-api", false, "know nothing of Gateway API")
 	o.Operators = operator.All()
 	flags.Func("disable-operators", "comma-separated `names` of operators to know nothing of: "+strings.Join(o.Operators.Names(), ", "), func(names string) (err error) {
 		o.Operators, err = operator.All().Without(strings.FieldsFunc(names, func(r rune) bool { return r == ',' || r == ' ' }))

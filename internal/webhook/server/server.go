@@ -45,6 +45,9 @@ func Run(stop context.Context, options Options, log *zap.Logger) error {
 		return err
 	}
 	rules := engine.New(s.Operators)
+	if s.NoGatewayAPI {
+		rules.RemoveGatewayAPI()
+	}
 	client, err := s.newClient()
 	if err != nil {
 		return err

@@ -1,0 +1,122 @@
+package gateway
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/route"
+)
+
+var (
+	ruleField  = route.NewPattern("spec.rules[]")
+	matchField = route.NewPattern("spec.rules[].matches[]")
+)
+
+const regularExpression = string(gatewayv1.PathMatchRegularExpression)
+
+// readMatches returns a route's matches without their host. Two that take the same requests come out equal.
+func readMatches(kind kube.Kind, rules []rule) []route.Match {
+	if rules == nil && kind == kube.HTTPRoutes {
+		rules = []rule{{}}
+	}
+	matches := make([]route.Match, 0, len(rules))
+	for i := range rules {
+		written := rules[i].Matches
+		if len(written) == 0 && kind != kube.HTTPRoutes {
+			matches = append(matches, route.Match{Type: networkingv1.PathTypeExact, Field: ruleField.At(i)})
+			continue
+		}
+		if len(written) == 0 {
+			written = []match{{}}
+		}
+		for j := range written {
+			read := route.Match{When: written[j].conditions(), Field: matchField.At(i, j)}
+			if kind == kube.HTTPRoutes {
+				read.Path, read.Type = written[j].path()
+			} else {
+				read.Path, read.Type = written[j].call()
+			}
+			matches = append(matches, read)
+		}
+	}
+	return matches
+}
+
+func (m *match) path() (string, networkingv1.PathType) {
+	switch path := textOr(m.Path.Value, "/"); textOr(m.Path.Type, "") {
+	case string(gatewayv1.PathMatchExact):
+		return path, networkingv1.PathTypeExact
+	case regularExpression:
+		return path, networkingv1.PathTypeImplementationSpecific
+	default:
+		return cmp.Or(strings.TrimSuffix(path, "/"), "/"), networkingv1.PathTypePrefix
+	}
+}
+
+// call returns "service/method" with * for either, or "" for every call.
+func (m *match) call() (string, networkingv1.PathType) {
+	method := m.Method.grpc
+	call := cmp.Or(textOr(method.Service, ""), "*") + "/" + cmp.Or(textOr(method.Method, ""), "*")
+	switch {
+	case call == "*/*":
+		return "", networkingv1.PathTypeExact
+	case textOr(method.Type, "") == regularExpression:
+		return call, networkingv1.PathTypeImplementationSpecific
+	default:
+		return call, networkingv1.PathTypeExact
+	}
+}
+
+func (m *match) conditions() string {
+	var conditions []string
+	word := func(what, name string, condition gatewayv1.HTTPHeaderMatch) {
+		relation := "="
+		if textOr(condition.Type, "") == regularExpression {
+			relation = "~"
+		}
+		conditions = append(conditions, what+name+relation+strconv.Quote(condition.Value))
+	}
+	for _, header := range m.Headers {
+		word("header ", strings.ToLower(string(header.Name)), header)
+	}
+	for _, parameter := range m.QueryParams {
+		word("parameter ", string(parameter.Name), parameter)
+	}
+	if m.Method.http != "" {
+		conditions = append(conditions, "method "+string(m.Method.http))
+	}
+	if slices.Sort(conditions); len(conditions) == 0 {
+		return ""
+	}
+	return " and " + strings.Join(conditions, " and ")
+}
+
+// Describe words a host and a match of a kind of route for a message.
+func Describe(kind kube.Kind, host string, match *route.Match) string {
+	what := "host " + finding.Quote(host)
+	switch {
+	case host == "" && (kind == kube.TCPRoutes || kind == kube.UDPRoutes):
+		what = "the port"
+	case host == "":
+		what = "any host"
+	}
+	switch {
+	case match.Path == "":
+	case kind == kube.GRPCRoutes:
+		what += " with method " + finding.Quote(match.Path)
+	default:
+		what += " with path " + finding.Quote(match.Path)
+	}
+	const longest = 200
+	if len(match.When) > longest {
+		return what + strings.ToValidUTF8(match.When[:longest], "") + "..."
+	}
+	return what + match.When
+}

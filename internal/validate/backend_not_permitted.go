@@ -1,0 +1,62 @@
+package validate
+
+import (
+	"slices"
+	"strings"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/route"
+	"ingress-usher.io/usher/internal/route/gateway"
+)
+
+var backendNotPermitted = &finding.Rule{
+	ID: "backend-not-permitted", Default: v1alpha1.ActionWarn,
+	Summary: "A backend is in another namespace, and no ReferenceGrant there permits the route to use it. Nothing more is then said of that backend. A route of a mesh needs no grant.",
+	Remedy:  "Have the owners of that namespace apply the ReferenceGrant that the message gives.",
+}
+
+// checkGrants also takes from the route each Service that it may not know of, so that no later rule tells of one.
+func checkGrants(c *gatewayCheck) {
+	permitted := map[kube.Ref]bool{}
+	for _, backend := range c.route.Binding.Foreign {
+		if c.Done() {
+			break
+		}
+		var err error
+		granted := false
+		lookup.CacheThenLive(c.Lookup, func(view lookup.Lookup) bool {
+			var grants gateway.Grants
+			grants, err = lookup.List[*gateway.Grant](view, kube.ReferenceGrants, backend.Namespace)
+			granted = grants.Permit(c.route.Kind, c.route.Namespace, backend)
+			return granted
+		})
+		if granted || !c.failed("spec.rules", "the ReferenceGrants of namespace "+finding.Quote(backend.Namespace), err) {
+			permitted[backend] = granted
+		}
+	}
+	report := func(backend kube.Ref, field route.Field, harmless bool) {
+		if granted, known := permitted[backend]; known && !granted {
+			c.Report(backendNotPermitted.At(field.String()+".namespace",
+				"no ReferenceGrant lets this route use %s; its owners can apply {apiVersion: %s, kind: ReferenceGrant, metadata: {namespace: %q, name: %q}, "+
+					"spec: {from: [{group: %s, kind: %s, namespace: %q}], to: [{group: %q, kind: %q, name: %q}]}}",
+				backend, kube.ReferenceGrants.At("v1beta1"), backend.Namespace, grantName(c.route, backend),
+				c.route.Kind.Group, c.route.Kind.Name, c.route.Namespace, backend.Kind.Group, backend.Kind.Name, backend.Name).Related().UncertainIf(harmless))
+		}
+	}
+	for _, backend := range c.route.OtherBackends {
+		report(backend.Ref, backend.Field, false)
+	}
+	c.route.Backends = slices.DeleteFunc(c.route.Backends, func(backend route.Backend) bool {
+		ref := kube.Ref{Kind: kube.Services, Namespace: backend.Namespace, Name: backend.Service}
+		report(ref, backend.Field, harmless[backend.Use] != "")
+		return ref.Namespace != c.route.Namespace && !permitted[ref]
+	})
+}
+
+// grantName differs for each grant that Usher suggests, so that applying one replaces no other.
+func grantName(r *route.Route, backend kube.Ref) string {
+	return strings.ToLower(r.Namespace + "-" + r.Kind.Name + "s-to-" + backend.Name)
+}
