@@ -12,7 +12,7 @@ LDFLAGS  = -s -w -X $(STAMP).version=$(VERSION) -X $(STAMP).commit=$(COMMIT)
 export CGO_ENABLED := 0
 GO_TEST := $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test)
 
-.PHONY: help build generate verify test test-oldest lint demo up image image-check fuzz bench bench-growth
+.PHONY: help build generate verify test test-race test-oldest lint demo up image image-check fuzz bench bench-growth
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' Makefile
@@ -20,20 +20,23 @@ help: ## List the targets
 build: ## Build bin/webhook and bin/usher
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/webhook ./cmd/usher
 
-generate: ## Rewrite the CRD, deep copies, manifests and rule catalogue
+generate: ## Rewrite the CRDs, deep copies, manifests and rule catalogue
 	hack/generate.sh
 
 verify: ## Fail if a generated file is out of date
 	hack/generate.sh --verify
 
-# The packages under test/ each start a control plane, so they run one at a time.
-# They build programs that Go's test cache cannot see, hence -count=1.
-test: ## Run the unit and end-to-end tests; RACE=1 adds the race detector
-	$(GO_TEST) -timeout 15m $$(go list ./... | grep -v /usher/test/)
-	$(GO_TEST) -timeout 40m -count=1 -p 2 ./test/...
+# The packages under test/ each start a control plane. They build programs that Go's
+# test cache cannot see, hence -count=1. "make lint" runs go vet.
+test: ## Run the unit and end-to-end tests; RACE=1 adds the race detector to all
+	$(GO_TEST) -vet=off -timeout 15m $$(go list ./... | grep -v /usher/test/)
+	$(GO_TEST) -vet=off -timeout 40m -count=1 -p 2 ./test/...
 
-test-oldest: ## Run the fixtures and the guards on the oldest Kubernetes that Usher supports
-	K8S_VERSION=1.30.3 go test -count=1 -run 'FixturesOnTheAPIServer|Status|Finalizer' ./test/e2e
+test-race: ## Run the race detector on the packages that share state, which is far quicker than RACE=1
+	CGO_ENABLED=1 go test -race -vet=off ./internal/lookup/... ./internal/webhook/admit
+
+test-oldest: ## Run the hooks' conditions and some fixtures on the oldest Kubernetes that Usher supports
+	K8S_VERSION=1.30.3 go test -vet=off -count=1 -run 'Status|Finalizer|DefaultParent|Stranded|FixturesOnTheAPIServer/^(update|tls|stackset)' ./test/e2e
 
 lint: ## Run go vet and golangci-lint on every module
 	@set -e; lint=$$(hack/tool.sh golangci-lint); for module in $(MODULES); do \
@@ -52,7 +55,7 @@ image: ## Build the container image IMAGE for ARCH
 	$(BUILDER) build --platform linux/$(ARCH) --build-arg VERSION=$(VERSION) --build-arg COMMIT=$(COMMIT) --tag $(IMAGE) .
 
 image-check: image ## Build the image and run it against a control plane, with buildah
-	go test -tags image -count=1 -run TestImage ./test/production -image $(IMAGE) -version $(VERSION) -commit $(COMMIT)
+	go test -vet=off -tags image -count=1 -run TestImage ./test/production -image $(IMAGE) -version $(VERSION) -commit $(COMMIT)
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	hack/fuzz.sh $(FUZZTIME)

@@ -69,7 +69,9 @@ func Aliases(annotations map[string]string, rules []route.Host, fieldOf func(key
 		if readers == 0 {
 			continue
 		}
-		for _, host := range aliasKeys[name](annotations[annotation], rules) {
+		hosts := aliasKeys[name](annotations[annotation], rules)
+		aliases = slices.Grow(aliases, len(hosts))
+		for _, host := range hosts {
 			if readers&^seen[host] != 0 {
 				aliases = append(aliases, route.Host{Name: host, Claim: route.Alias, Audience: route.Audience{Only: readers &^ seen[host]}, Field: field})
 				seen[host] |= readers

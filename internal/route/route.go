@@ -112,10 +112,6 @@ type Host struct {
 	Audience
 	Field   Field
 	Matches []Match
-	// Through names the listener or parent that a route without hostnames gets the host from.
-	Through string
-	// Assumed is set where that parent's listeners are not known.
-	Assumed bool
 }
 
 // Match is one host and path that a route serves.

@@ -78,7 +78,7 @@ func newGatewayCheck(env Env, r *route.Route, readOld func() *route.Route) *gate
 		r.Hosts = r.Hosts[1:]
 	}
 	if guarded {
-		c.inheritHosts(r, c.attachments)
+		c.inherited = inheritHosts(r, c.attachments)
 		for i := range c.attachments {
 			if got := &c.attachments[i]; got.Err != nil && !errors.Is(got.Err, lookup.ErrUnknowable) && c.denies(hostNotAllowed) {
 				c.undecided = fmt.Errorf("cannot tell which hosts the route gets from %s: %w", got.Ref, got.Err)
@@ -89,7 +89,7 @@ func newGatewayCheck(env Env, r *route.Route, readOld func() *route.Route) *gate
 		c.old = sync.OnceValue(func() *route.Route {
 			old := readOld()
 			if guarded && len(old.Binding.Hostnames) == 0 {
-				c.inheritHosts(old, applicant(old).AttachAll(view, old.Binding.Parents))
+				inheritHosts(old, applicant(old).AttachAll(view, old.Binding.Parents))
 			}
 			return old
 		})
@@ -107,14 +107,21 @@ func (c *gatewayCheck) allServed() bool {
 		!slices.ContainsFunc(c.route.Binding.Hostnames, c.unmatched)
 }
 
+// origin is the listener that gives a route a host.
+type origin struct {
+	name string
+	// assumed is set where the parent's listeners are not known.
+	assumed bool
+}
+
 // inheritHosts replaces the empty host of a route without hostnames by those of its listeners.
-func (c *gatewayCheck) inheritHosts(r *route.Route, attachments []gateway.Attachment) {
-	empty, seen := r.Hosts[0], map[string]bool{}
+func inheritHosts(r *route.Route, attachments []gateway.Attachment) map[string]origin {
+	empty, origins := r.Hosts[0], map[string]origin{}
 	r.Hosts = slices.Clone(r.Hosts[1:])
 	claim := func(name, through string, assumed bool) {
-		if !seen[name] {
-			seen[name] = true
-			r.Hosts = append(r.Hosts, route.Host{Name: name, Field: empty.Field, Matches: empty.Matches, Through: through, Assumed: assumed})
+		if _, seen := origins[name]; !seen {
+			origins[name] = origin{through, assumed}
+			r.Hosts = append(r.Hosts, route.Host{Name: name, Field: empty.Field, Matches: empty.Matches})
 		}
 	}
 	for _, got := range attachments {
@@ -125,7 +132,7 @@ func (c *gatewayCheck) inheritHosts(r *route.Route, attachments []gateway.Attach
 		}
 	}
 	if r.Kind == kube.TCPRoutes || r.Kind == kube.UDPRoutes {
-		return
+		return origins
 	}
 	if r.Binding.DefaultGateways {
 		claim("", "the default Gateways", true)
@@ -137,4 +144,5 @@ func (c *gatewayCheck) inheritHosts(r *route.Route, attachments []gateway.Attach
 			claim("", "whichever listener of "+got.Ref.String()+" may take it", true)
 		}
 	}
+	return origins
 }

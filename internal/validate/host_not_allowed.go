@@ -63,7 +63,7 @@ func (c *routeCheck) checkHostLimit(list *policy.HostList, class string) {
 		if onlyNames(host) && all.HasAny(claimedHost{host.Name, route.Rule}, claimedHost{host.Name, route.Alias}) {
 			continue
 		}
-		found := notAllowed(list, class, host).UncertainIf(host.Assumed && c.Lookup.Partial())
+		found := notAllowed(list, class, host, c.inherited[host.Name].name).UncertainIf(c.inherited[host.Name].assumed && c.Lookup.Partial())
 		found.Grown = !c.claimed().coverHost(host) || host.Claim == route.Alias && all.Has(claimedHost{host.Name, route.Certificate}) &&
 			!c.claimed().coverHost(&route.Host{Name: host.Name, Claim: route.Certificate})
 		c.Report(found)
@@ -83,14 +83,15 @@ func (c *check) checkResourceHosts(cr *operator.CR) {
 		aliases := controller.Aliases(cr.Annotations, cr.Hosts, func(key string) route.Field { return route.Literal(cr.AnnotationsField + "[" + key + "]") })
 		for _, host := range slices.Concat(cr.Hosts, aliases) {
 			if !c.Done() && host.Includes(readers) && !limit.Allows(host.Name) {
-				found := notAllowed(limit.HostList, class, &host)
+				found := notAllowed(limit.HostList, class, &host, "")
 				c.Report(found.Keyed(fmt.Sprint(found.Key, host.Claim, classes)))
 			}
 		}
 	}
 }
 
-func notAllowed(list *policy.HostList, class string, host *route.Host) finding.Finding {
+// notAllowed takes the listener that the host is inherited from, or "".
+func notAllowed(list *policy.HostList, class string, host *route.Host, through string) finding.Finding {
 	allowed := "allows only " + finding.QuoteAll(list.Patterns)
 	if len(list.Patterns) == 0 {
 		allowed = "allows no host"
@@ -101,8 +102,8 @@ func notAllowed(list *policy.HostList, class string, host *route.Host) finding.F
 		what, fix = "a route for every host", "use a rule with an allowed host"
 		key, _, _ = strings.Cut(field, "[")
 	}
-	if host.Through != "" {
-		what, fix, key = what+", which it gets from "+host.Through+",", "list allowed hosts in hostnames", host.Name
+	if through != "" {
+		what, fix, key = what+", which it gets from "+through+",", "list allowed hosts in hostnames", host.Name
 	}
 	if pattern, isPattern := strings.CutPrefix(host.Name, "~"); isPattern {
 		what, fix = "the regular expression "+finding.Quote(pattern), "list allowed hosts by name"

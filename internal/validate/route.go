@@ -30,6 +30,8 @@ type routeCheck struct {
 	undecided error
 	// awaitsService is set once a backend is found to be yet to come.
 	awaitsService bool
+	// inherited says where a route without hostnames gets each host from.
+	inherited map[string]origin
 	// earlier is filled by claimed.
 	earlier *claims
 }

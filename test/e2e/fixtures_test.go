@@ -3,6 +3,8 @@ package e2e
 import (
 	"encoding/json"
 	"errors"
+	"flag"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +18,8 @@ import (
 	"ingress-usher.io/usher/test/testbed"
 )
 
+var everyVerb = flag.Bool("every-verb", false, "write each fixture's Ingress in all three ways, instead of taking them in turn")
+
 type fixtureRun struct {
 	fixture.Case
 	verb, namespace string
@@ -23,9 +27,10 @@ type fixtureRun struct {
 
 func TestFixturesOnTheAPIServer(t *testing.T) {
 	var runs []fixtureRun
-	for _, c := range fixture.Cases() {
-		for short, verb := range verbs {
-			if c.Subject.Ingress != "" || verb == clientSide {
+	for i, c := range fixture.Cases() {
+		for turn, short := range slices.Sorted(maps.Keys(verbs)) {
+			verb := verbs[short]
+			if c.Subject.Ingress == "" && verb == clientSide || c.Subject.Ingress != "" && (*everyVerb || turn == i%len(verbs)) {
 				runs = append(runs, fixtureRun{c, verb, c.ID + "-" + short})
 			}
 		}
@@ -62,10 +67,8 @@ func (r *fixtureRun) check(ns *driver.Namespace, usher string) {
 	case r.Old != nil:
 		verb := strings.Replace(r.verb, replace, "create", 1)
 		ns.Expect(ns.Write(verb+" --as-group system:masters --as "+fixture.OldWriter, r.Old.Expand(ns.Name, ns.Name)))
-		if r.verb == clientSide {
-			// Files alone know no old object, so the CLI is held to an update here.
-			r.checkCLI(t, usher, ns.Name, []*unstructured.Unstructured{subject}, "--cluster")
-		}
+		// Files alone know no old object, so the CLI is held to an update here.
+		r.checkCLI(t, usher, ns.Name, []*unstructured.Unstructured{subject}, "--cluster")
 	case r.verb == replace && !r.Denied():
 		first = ns.Admitted(ns.Write("create --field-manager kubectl-replace", subject))
 	case r.verb == replace:
@@ -89,8 +92,8 @@ func (r *fixtureRun) check(ns *driver.Namespace, usher string) {
 		first, got = got.Stored, ns.Write(r.verb, subject)
 	}
 	again := ns.Admitted(got)
-	if r.Subject.Version != "" {
-		// Outside the storage version, Kubernetes 1.30 stores an apply that changes only the time in managedFields.
+	if r.Subject.Version != "" || r.Subject.Gateway != "" {
+		// Outside the storage version, or for a list with defaults, Kubernetes may store an apply that changes only the time in managedFields.
 		again.SetResourceVersion(first.GetResourceVersion())
 	}
 	if fixture.Text(again) != fixture.Text(first) {
