@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup"
@@ -204,7 +203,7 @@ func (t *tieCheck) reportTie(rule *finding.Rule, match *route.Match, own, theirs
 	}
 	found := rule.At(match.Field.String(), "%s is also routed by %s %s/%s on %s; %s; %s",
 		what, other.Kind.Name, other.Namespace, other.Name, own.owner, t.winner(own, theirs, other), fix).Keyed(what).Related()
-	found.Grown = t.Action(found) == v1alpha1.ActionDeny && !t.claimed().coverPath(match)
+	found.Grown = !t.claimed().coverPath(match)
 	t.Report(found)
 }
 

@@ -52,11 +52,11 @@ func (w *world) add(namespace, format string, args ...any) {
 func (w *world) addGateway(name string) {
 	var listeners []string
 	for i, hostname := range []string{"", `hostname: "*.a.test",`, "hostname: x.b.test,"} {
-		protocol, kinds := fmt.Sprintf("protocol: HTTP, port: %d", pick(w, w.ports[0], w.ports[1])), pick(w, "", "", "kinds: [{kind: HTTPRoute}],", "kinds: [{kind: GRPCRoute}],")
+		protocol, kinds := fmt.Sprintf("protocol: HTTP, port: %d", pick(w, w.ports[0], w.ports[1])), pick(w, "", "", "", "kinds: [{kind: HTTPRoute}],", "kinds: [{kind: GRPCRoute}],")
 		if w.IntN(4) == 0 {
 			protocol, kinds = fmt.Sprintf("protocol: TLS, port: %d, tls: {mode: Passthrough}", w.ports[2]), ""
 		}
-		from := pick(w, "Same", "All", "All", "Selector, selector: {matchLabels: {test-group: even}}")
+		from := pick(w, "Same", "All", "All", "All", "All", "Selector, selector: {matchLabels: {test-group: even}}")
 		if len(listeners) == 0 && i == 2 || w.IntN(4) > 0 {
 			listeners = append(listeners, fmt.Sprintf("{name: l%d, %s %s, allowedRoutes: {%s namespaces: {from: %s}}}", i, hostname, protocol, kinds, from))
 		}
@@ -74,7 +74,7 @@ func (w *world) addRoute(name string) {
 	if kind != "TLSRoute" && w.IntN(4) == 0 {
 		hosts = ""
 	}
-	backend := fmt.Sprintf("{namespace: %s, %s}", pick(w, namespace, pick(w, worldNamespaces...)),
+	backend := fmt.Sprintf("{namespace: %s, %s}", pick(w, namespace, namespace, pick(w, worldNamespaces...)),
 		pick(w, "name: web, port: 80", "name: web, port: 80", "name: api, port: 80", "name: gone, port: 80", "name: web, port: 81", "name: web, port: 80, kind: Secret"))
 	w.add(namespace, `{route: %s, kind: %s, hosts: [%s], spec: {parentRefs: [{namespace: %s, name: %s, %s}], rules: [{backendRefs: [%s]}]}}`,
 		name, kind, hosts, parentNamespace, parent, narrowed, backend)
@@ -133,6 +133,10 @@ func TestRouteFindingsAgreeWithTraefik(t *testing.T) {
 			if condition := meta.FindStatusCondition(status, kind); condition != nil && condition.Status == metav1.ConditionFalse {
 				want = append(want, condition.Reason)
 			}
+		}
+		// A status has room for one reason, and Traefik looks for the grant first.
+		if slices.Contains(said, "RefNotPermitted") {
+			said = slices.DeleteFunc(said, func(reason string) bool { return reason == "InvalidKind" })
 		}
 		if slices.Sort(said); !slices.Equal(said, slices.Sorted(slices.Values(want))) {
 			t.Errorf("seed %d: Traefik says %q and Usher %q of %s", *worldSeed, want, said, w.manifests[slices.IndexFunc(w.manifests, func(m string) bool { return strings.Contains(m, `"`+name+`"`) })])

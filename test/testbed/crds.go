@@ -3,6 +3,7 @@ package testbed
 import (
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -29,8 +30,18 @@ func GatewayCRD(channel, plural string) (string, error) {
 // InstallGatewayAPI installs the CRDs of the standard channel, and waits until they are served.
 func (b *Bed) InstallGatewayAPI() error {
 	folder, err := inModule("sigs.k8s.io/gateway-api", "config/crd/standard")
-	if err == nil {
-		_, err = envtest.InstallCRDs(b.Config, envtest.CRDInstallOptions{Paths: []string{folder}, MaxTime: patience})
+	if err != nil {
+		return err
 	}
+	server, err := b.Client.Discovery().ServerVersion()
+	if err != nil {
+		return err
+	}
+	files, _ := filepath.Glob(filepath.Join(folder, "*.yaml")) // the pattern is sound
+	// TLSRoute's rules call isIP, which came with 1.31.
+	files = slices.DeleteFunc(files, func(file string) bool {
+		return strings.HasSuffix(file, "_tlsroutes.yaml") && strings.HasPrefix(server.GitVersion, "v1.30.")
+	})
+	_, err = envtest.InstallCRDs(b.Config, envtest.CRDInstallOptions{Paths: files, MaxTime: patience})
 	return err
 }

@@ -22,3 +22,4 @@ networkPolicy:
   metricsFrom:
     - namespaceSelector:
         matchLabels: {team: monitoring}
+gatewayAPI: {enabled: false}
