@@ -49,6 +49,11 @@ linters:
           files: ["**/cmd/usher/**", "**/internal/cli/**", "**/internal/lookup/files/**", "!$test"]
           deny:
             - {pkg: ingress-usher.io/usher/internal/webhook, desc: the CLI reaches the rules through the engine}
+        read-only:
+          files: ["**/cmd/**", "**/internal/**", "!**/internal/cli/publish/**", "!$test"]
+          deny:
+            - {pkg: k8s.io/client-go/dynamic, desc: only publish writes to a cluster}
+            - {pkg: k8s.io/client-go/kubernetes, desc: only publish writes to a cluster}
   exclusions:
     presets: [std-error-handling]
 

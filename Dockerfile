@@ -11,7 +11,7 @@ LABEL org.opencontainers.image.title="Ingress Usher" \
       org.opencontainers.image.revision="${COMMIT}"
 
 COPY LICENSE /LICENSE
-COPY --chmod=755 bin/linux-${TARGETARCH}/webhook /webhook
+COPY --chmod=755 bin/linux-${TARGETARCH}/webhook bin/linux-${TARGETARCH}/usher /
 
 USER 65532:65532
 EXPOSE 9443 8080 8081

@@ -51,7 +51,7 @@ up: ## Run that control plane with Usher until Ctrl-C
 	@go build -o bin/demo ./hack/demo && bin/demo --up
 
 image: ## Build the container image IMAGE for ARCH
-	GOOS=linux GOARCH=$(ARCH) go build -ldflags '$(LDFLAGS)' -o bin/linux-$(ARCH)/ ./cmd/webhook
+	GOOS=linux GOARCH=$(ARCH) go build -ldflags '$(LDFLAGS)' -o bin/linux-$(ARCH)/ ./cmd/webhook ./cmd/usher
 	$(BUILDER) build --platform linux/$(ARCH) --build-arg VERSION=$(VERSION) --build-arg COMMIT=$(COMMIT) --tag $(IMAGE) .
 
 image-check: image ## Build the image and run it against a control plane, with buildah
@@ -63,5 +63,5 @@ fuzz: ## Run each fuzz target for FUZZTIME
 bench: ## Run the benchmark, with BENCH_FLAGS
 	go run ./test/bench $(BENCH_FLAGS)
 
-bench-growth: ## Fail if ten times the entries in a list of an Ingress cost over fifteen times the CPU
-	go test -run NONE -bench Growth -benchtime 7x ./internal/webhook/admit
+bench-growth: ## Fail if a write's cost grows faster than its lists, or with the number of policies
+	go test -run NONE -bench 'Growth|Policies' -benchtime 7x ./internal/webhook/admit

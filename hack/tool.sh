@@ -92,11 +92,11 @@ kube-controller-manager)
 helm) conda_or_path kubernetes-helm 4.2.0 ;;
 traefik) conda_or_path traefik 3.7.1 ;;
 golangci-lint) conda_or_path golangci-lint 2.12.2 ;;
-promtool)
+prometheus | promtool)
 	from_path
 	if command -v apt-get >/dev/null; then install_once promtool unpack_deb prometheus || true; fi
-	found "$tools/promtool/usr/bin/promtool"
-	unavailable "put Prometheus's promtool on PATH, or on Debian run apt-get update"
+	found "$tools/promtool/usr/bin/$name"
+	unavailable "put Prometheus's $name on PATH, or on Debian run apt-get update"
 	;;
 controller-gen)
 	folder=controller-gen-$(cksum <"$root/hack/tools/go.mod" | cut -d' ' -f1)

@@ -7,7 +7,7 @@ import (
 
 // IngressPolicy sets what Ingress Usher injects into Ingresses and how strictly
 // it checks them. The class is resolved first; then all matching policies are
-// layered field by field. Maps merge by key; lists and tls replace whole.
+// layered field by field. Maps merge by key; lists, tls, gateway and locked replace whole.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=ingpol
@@ -107,12 +107,43 @@ type IngressPolicySpec struct {
 
 	// AllowedHosts lists the hosts that routes may serve. "*.example.com"
 	// covers any depth below example.com. "*" covers every host, rules without a
-	// host and defaultBackend. An empty list allows nothing.
+	// host and defaultBackend. An empty list allows nothing. Here and in the lists
+	// below, {namespace} and {label:KEY} stand for the namespace's name and label.
 	// +kubebuilder:validation:items:MaxLength=253
-	// +kubebuilder:validation:items:Pattern=`^(\*|(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$`
+	// +kubebuilder:validation:items:Pattern=`^(\*|(\*\.)?([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})(([-a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})*([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\}))?(\.([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})(([-a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})*([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\}))?)*)$`
 	// +listType=atomic
 	// +optional
 	AllowedHosts []string `json:"allowedHosts,omitzero"`
+
+	// ReservedHosts are allowed to the namespaces that this policy selects, and to
+	// no others, under any class. The lists of all policies add up, and of two
+	// entries that cover a host the more specific wins.
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^(\*|(\*\.)?([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})(([-a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})*([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\}))?(\.([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})(([-a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})*([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\}))?)*)$`
+	// +listType=atomic
+	// +optional
+	ReservedHosts []string `json:"reservedHosts,omitzero"`
+
+	// AllowedClasses lists the classes that Ingresses may have. One without a class
+	// is then refused too. An empty list allows none.
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=253
+	// +listType=atomic
+	// +optional
+	AllowedClasses []string `json:"allowedClasses,omitzero"`
+
+	// ForbiddenAnnotations lists the keys that routes may not set, in any case.
+	// "*" stands for any text. The values that the policies inject are exempt.
+	// +kubebuilder:validation:items:MaxLength=317
+	// +kubebuilder:validation:items:Pattern=`^([-A-Za-z0-9_./*]|\{(namespace|label:[-A-Za-z0-9_./]+)\})+$`
+	// +listType=atomic
+	// +optional
+	ForbiddenAnnotations []string `json:"forbiddenAnnotations,omitzero"`
+
+	// Locked names the defaults that an Ingress can neither override nor switch off.
+	// An empty object lifts the locks of a lower policy.
+	// +optional
+	Locked *Locked `json:"locked,omitempty"`
 
 	// Enforcement is Enforce, the default, or Warn, which turns denials into
 	// warnings while a cluster adopts Usher.
@@ -208,6 +239,20 @@ type TLS struct {
 	// can, and warns elsewhere. Left out, the controller's own default holds.
 	// +optional
 	Redirect *bool `json:"redirect,omitempty"`
+}
+
+// Locked names defaults that bind.
+type Locked struct {
+	// Annotations are keys among the default annotations.
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=317
+	// +listType=atomic
+	// +optional
+	Annotations []string `json:"annotations,omitzero"`
+
+	// TLS binds every host to the policy's issuer or Secret, and to its redirect.
+	// +optional
+	TLS bool `json:"tls,omitempty"`
 }
 
 // Exempt lists the identities that skip validation.

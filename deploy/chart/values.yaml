@@ -47,6 +47,18 @@ webhook:
   logLevel: info
   extraArgs: []
 
+# A CronJob that runs "usher audit --publish", under a ServiceAccount of its own that
+# may write Reports. It needs the Report CRD of OpenReports.
+audit:
+  enabled: false
+  schedule: "*/30 * * * *"
+  resources:
+    requests:
+      cpu: 100m
+      memory: 128Mi
+    limits:
+      memory: 1Gi
+
 certificate:
   # An existing cert-manager issuer, as {kind, name} and optionally group. It must
   # fill ca.crt in the Secret. Empty, the chart creates a CA of its own.
@@ -113,6 +125,11 @@ networkPolicy:
 
 metrics:
   enabled: true
+  # A ConfigMap with a Grafana dashboard, labelled for the sidecar of Grafana's chart.
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: "1"
   # These two need the Prometheus Operator's CRDs.
   serviceMonitor:
     enabled: false

@@ -1,10 +1,15 @@
 package cli
 
 import (
+	"errors"
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"ingress-usher.io/usher/internal/cli/check"
+	"ingress-usher.io/usher/internal/cli/publish"
 	"ingress-usher.io/usher/internal/cli/report"
+	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
 )
 
@@ -12,24 +17,31 @@ func auditCommand(outcome *report.Outcome) *cobra.Command {
 	in := input{cluster: true}
 	var out output
 	var class string
+	var publishes bool
 	command := &cobra.Command{
 		Use:   "audit",
 		Short: "Report what the webhook would refuse or change in a live cluster",
 		Long: `Read a cluster's Ingresses, Gateway API routes, operators' resources and policies,
 and report by namespace and rule which would be refused if they were created today,
-and what the webhook would change in them. It only reads, and Usher need not be installed.
+and what the webhook would change in them. Usher need not be installed.
 
 With --class it previews a move instead: each Ingress of another class is judged as
 if it were updated to this one, which shows what it would lose.
 
-Exit codes: 0 all would be admitted, 1 some would be refused, 2 could not tell.`,
+It only reads, unless --publish has it write the findings as OpenReports Reports.
+
+Exit codes: 0 all would be admitted, 1 some would be refused, 2 could not tell.
+With --publish: 0 published, whatever was found, 2 not.`,
 		Example: `  usher audit
   usher audit --policy policy.yaml
   usher audit --class traefik
+  usher audit --publish
   usher audit --context prod --namespace shop --output json`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, _ []string) error {
+			// The last repair must still remove the last Report.
+			in.allowEmpty = publishes || out.format.value == "report"
 			options, err := in.options(command)
 			if err != nil {
 				return err
@@ -41,12 +53,34 @@ Exit codes: 0 all would be admitted, 1 some would be refused, 2 could not tell.`
 			status.clear()
 			run.Report.WarningsAsErrors = out.warningsAsErrors
 			*outcome = run.Report.Outcome()
-			return out.write(command, &run.Report)
+			if err := out.write(command, &run.Report); err != nil || !publishes {
+				return err
+			}
+			if *outcome == report.Undecided {
+				return errors.New("nothing was published, as the audit is incomplete")
+			}
+			*outcome = report.Admitted
+			return publishReports(command, &in, &run.Report)
 		},
 	}
 	in.addCommonFlags(command)
 	command.Flags().StringVarP(&in.namespace, "namespace", "n", "", "audit only this namespace (default all)")
 	command.Flags().StringVar(&class, "class", "", "preview moving every Ingress to this class")
-	out.addReportFlags(command)
+	command.Flags().BoolVar(&publishes, "publish", false, "write the findings to the cluster as Reports, in place of Usher's earlier ones")
+	out.addReportFlags(command, "report")
+	command.MarkFlagsMutuallyExclusive("publish", "class")
+	command.MarkFlagsMutuallyExclusive("publish", "warnings-as-errors")
 	return command
+}
+
+func publishReports(command *cobra.Command, in *input, r *report.Report) error {
+	reports, err := r.OpenReports(time.Now())
+	if err != nil {
+		return err
+	}
+	removed, err := publish.Reports(command.Context(), in.config, in.namespace, reports)
+	if err == nil {
+		command.PrintErrf("Published %s, and removed %d.\n", finding.Count(len(reports), "Report"), removed)
+	}
+	return err
 }

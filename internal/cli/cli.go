@@ -22,12 +22,13 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		Use:   "usher",
 		Short: "The Ingress Usher webhook's verdict, on files and on a live cluster",
 		Long: `usher runs the Ingress Usher webhook's mutations and rules on manifests and on a
-live cluster. It never writes to a cluster.
+live cluster. It writes to a cluster only under "audit --publish".
 
 Exit codes: 0 would be admitted, 1 would be refused, 2 could not tell.`,
 		Example: `  usher check deploy/
   helm template shop ./chart | usher check --namespace shop -
   usher mutate --diff --policy policy.yaml deploy/
+  usher explain --cluster --namespace shop ingress/web
   usher audit`,
 		Version:       fmt.Sprintf("%s (commit %s)", release, commit),
 		SilenceErrors: true,
@@ -37,7 +38,7 @@ Exit codes: 0 would be admitted, 1 would be refused, 2 could not tell.`,
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
-	root.AddCommand(checkCommand(&outcome), mutateCommand(&outcome), auditCommand(&outcome), rulesCommand(), operatorsCommand(), controllersCommand(), versionCommand())
+	root.AddCommand(checkCommand(&outcome), mutateCommand(&outcome), explainCommand(&outcome), auditCommand(&outcome), rulesCommand(), operatorsCommand(), controllersCommand(), versionCommand())
 	// With nil, cobra would read the process's own arguments.
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(stdin)

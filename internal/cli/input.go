@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	"github.com/spf13/cobra"
 
 	"ingress-usher.io/usher/internal/cli/check"
@@ -23,19 +25,24 @@ import (
 
 // input holds the flags that say what to check, and against what.
 type input struct {
-	policies, exclude, skipNamespaces []string
-	namespace                         string
-	noGatewayAPI                      bool
+	policies, exclude, skipNamespaces, disabledOperators []string
+	namespace                                            string
+	// extraTypes are kinds that only one command reads.
+	extraTypes               kube.Types
+	allowEmpty, noGatewayAPI bool
 
 	cluster             bool
 	kubeconfig, context string
 	timeout             time.Duration
+	// config is set by options, where there is a cluster.
+	config *rest.Config
 }
 
 func (in *input) addCommonFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringArrayVar(&in.policies, "policy", nil, "add the IngressPolicies and OperatorProfiles in this `path`; may be repeated")
 	flags.StringSliceVar(&in.skipNamespaces, "skip-namespaces", []string{"kube-system", "ingress-usher"}, "namespaces that the webhook skips")
+	flags.StringSliceVar(&in.disabledOperators, "disable-operators", nil, "operators to know nothing of, as the webhook with that flag: "+strings.Join(operator.All().Names(), ", "))
 	flags.BoolVar(&in.noGatewayAPI, "disable-gateway-api", false, "know nothing of Gateway API, as the webhook with that flag")
 	flags.StringVar(&in.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default $KUBECONFIG, else ~/.kube/config)")
 	flags.StringVar(&in.context, "context", "", "kubeconfig context (default the current one)")
@@ -86,7 +93,14 @@ func (in *input) checkFiles(command *cobra.Command, paths []string) (*check.Run,
 }
 
 func (in *input) options(command *cobra.Command) (check.Options, error) {
-	options := check.Options{Engine: engine.New(operator.All()), Namespace: in.namespace, SkipNamespaces: in.skipNamespaces}
+	operators, err := operator.All().Without(in.disabledOperators)
+	if err != nil {
+		return check.Options{}, fmt.Errorf("--disable-operators: %w", err)
+	}
+	options := check.Options{Engine: engine.New(operators), Operators: operators, Namespace: in.namespace, SkipNamespaces: in.skipNamespaces, AllowEmpty: in.allowEmpty}
+	for _, t := range in.extraTypes {
+		options.Engine.Add(t, nil)
+	}
 	if in.noGatewayAPI {
 		options.Engine.RemoveGatewayAPI()
 	}
@@ -104,12 +118,11 @@ func (in *input) options(command *cobra.Command) (check.Options, error) {
 	if !in.cluster {
 		return options, nil
 	}
-	config, err := cluster.LoadConfig(in.kubeconfig, in.context)
-	if err != nil {
+	if in.config, err = cluster.LoadConfig(in.kubeconfig, in.context); err != nil {
 		return options, err
 	}
-	config.Timeout = in.timeout
-	client, err := cluster.NewClient(config)
+	in.config.Timeout = in.timeout
+	client, err := cluster.NewClient(in.config)
 	if err != nil {
 		return options, err
 	}

@@ -23,8 +23,8 @@ func (o *output) addFlags(command *cobra.Command, formats ...string) {
 	command.Flags().BoolVar(&o.warningsAsErrors, "warnings-as-errors", false, "exit 1 on warnings too")
 }
 
-func (o *output) addReportFlags(command *cobra.Command) {
-	o.addFlags(command, "text", "json", "sarif", "github", "junit")
+func (o *output) addReportFlags(command *cobra.Command, more ...string) {
+	o.addFlags(command, append([]string{"text", "json", "sarif", "github", "junit"}, more...)...)
 }
 
 func (o *output) colorFor(stream io.Writer) report.Color {
@@ -51,6 +51,8 @@ func (o *output) write(command *cobra.Command, r *report.Report) error {
 		err = r.WriteSARIF(stdout)
 	case "junit":
 		err = r.WriteJUnit(stdout)
+	case "report":
+		err = r.WriteOpenReports(stdout)
 	case "github":
 		err = r.WriteGitHub(stdout)
 	default:

@@ -36,6 +36,20 @@ func (a *actions) Action(found finding.Finding) v1alpha1.Action {
 
 // ActionOf returns what a finding leads to on a new object that a user writes for real.
 func ActionOf(found finding.Finding, settings *policy.Settings, exempt bool) v1alpha1.Action {
+	action := enforced(found, settings, exempt)
+	if action == v1alpha1.ActionDeny && found.Outlook != finding.Fatal && settings.Enforcement == v1alpha1.EnforcementWarn {
+		return v1alpha1.ActionWarn
+	}
+	return action
+}
+
+// wouldDeny reports whether a finding denies, or would without "enforcement: Warn".
+func (a *actions) wouldDeny(found finding.Finding) bool {
+	settings := a.settingsOf(found.Class)
+	return enforced(found, settings, settings.Exempts(a.req.User, a.req.Groups)) == v1alpha1.ActionDeny
+}
+
+func enforced(found finding.Finding, settings *policy.Settings, exempt bool) v1alpha1.Action {
 	switch action := cmp.Or(settings.Rules[found.Rule.ID], found.Rule.Default); {
 	case found.Outlook == finding.Fatal:
 		return v1alpha1.ActionDeny
@@ -43,7 +57,7 @@ func ActionOf(found finding.Finding, settings *policy.Settings, exempt bool) v1a
 		return v1alpha1.ActionIgnore
 	case action != v1alpha1.ActionDeny:
 		return action
-	case found.Outlook == finding.Uncertain || found.Rule.Role == finding.Notice || settings.Enforcement == v1alpha1.EnforcementWarn:
+	case found.Outlook == finding.Uncertain || found.Rule.Role == finding.Notice:
 		return v1alpha1.ActionWarn
 	default:
 		return v1alpha1.ActionDeny
@@ -91,9 +105,12 @@ func (j *judge) Done() bool { return j.verdict.Unfinished || j.actions.Done() }
 
 // Report implements validate.Judge.
 func (j *judge) Report(found finding.Finding) {
-	if found.Action = j.Action(found); found.Action == v1alpha1.ActionDeny {
-		if note, excused := j.excuse(found); excused {
+	if found.Action = j.Action(found); j.wouldDeny(found) {
+		switch note, excused := j.excuse(found); {
+		case excused:
 			found.Action, found.Message = v1alpha1.ActionWarn, found.Message+note
+		case found.Action != v1alpha1.ActionDeny:
+			found.WouldDeny, found.Message = true, found.Message+" (would be refused without enforcement: Warn)"
 		}
 	}
 	limit := j.req.MaxFindings
@@ -138,7 +155,8 @@ func (j *judge) isOld(found finding.Finding) bool {
 	if j.old == nil {
 		j.old = j.checkOld()
 	}
-	return j.old.known[j.old.hash(found)]
+	was, known := j.old.known[j.old.hash(found)]
+	return known && (was == v1alpha1.ActionDeny || was == found.Action)
 }
 
 // oldProblems notes what the policies deny in the old object. It makes no
@@ -146,12 +164,13 @@ func (j *judge) isOld(found finding.Finding) bool {
 // update ends that, and must pass.
 type oldProblems struct {
 	actions
-	seed  maphash.Seed
-	known map[uint64]bool
+	seed maphash.Seed
+	// known has Warn for what only the enforcement let in, which forgives no real denial.
+	known map[uint64]v1alpha1.Action
 }
 
 func newOldProblems(old actions) *oldProblems {
-	return &oldProblems{actions: old, seed: maphash.MakeSeed(), known: map[uint64]bool{}}
+	return &oldProblems{actions: old, seed: maphash.MakeSeed(), known: map[uint64]v1alpha1.Action{}}
 }
 
 func (o *oldProblems) hash(found finding.Finding) uint64 {
@@ -160,7 +179,7 @@ func (o *oldProblems) hash(found finding.Finding) uint64 {
 
 // Report implements validate.Judge.
 func (o *oldProblems) Report(found finding.Finding) {
-	if o.Action(found) == v1alpha1.ActionDeny {
-		o.known[o.hash(found)] = true
+	if hash := o.hash(found); o.wouldDeny(found) && o.known[hash] != v1alpha1.ActionDeny {
+		o.known[hash] = o.Action(found)
 	}
 }

@@ -17,5 +17,8 @@ func policySubject(written *policy.Policy) *subject {
 	if written == nil {
 		return nil
 	}
-	return subjectWith(validate.Policy(&written.Spec))
+	return &subject{check: func(env validate.Env) error {
+		validate.Policy(env, written)
+		return nil
+	}}
 }

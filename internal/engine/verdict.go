@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 
 	"ingress-usher.io/usher/api/v1alpha1"
@@ -41,18 +40,18 @@ func (e *Engine) Validate(req *Request, view lookup.Lookup) (Verdict, error) {
 		return Verdict{}, err
 	}
 	if t := e.Types().Of(req.Kind); t != nil && t.ClusterScoped {
-		return e.judge(req, now, old, view, nil, nil)
+		return e.judge(req, now, old, view, policy.Scope{}, nil)
 	}
 	scope, scopeErr := policy.ScopeOf(view, req.Namespace)
 	verdict, err := e.judge(req, now, old, view, scope, scopeErr)
 	if verdict.Denied() || scopeErr != nil {
 		// The policy or the namespace's labels may have changed a moment ago to let this in.
-		if live, liveErr := policy.ScopeOf(view.Live(), req.Namespace); liveErr == nil && (scopeErr != nil || !reflect.DeepEqual(live, scope)) {
+		if live, liveErr := policy.LiveScopeOf(view, req.Namespace); liveErr == nil && (scopeErr != nil || !live.Equal(scope)) {
 			return e.judge(req, now, old, view, live, nil)
 		}
 	}
 	if scopeErr != nil && now.guarded && !guardsAreSettled(view, verdict) {
-		return Verdict{}, fmt.Errorf("cannot tell which hosts namespace %q may use, as its policies are not known: %w", req.Namespace, scopeErr)
+		return Verdict{}, fmt.Errorf("cannot tell what namespace %q may use, as its policies are not known: %w", req.Namespace, scopeErr)
 	}
 	return verdict, err
 }

@@ -60,7 +60,21 @@ type Finding struct {
 	// Grown is set when the object claims more than its old version did.
 	Grown bool
 
+	// Twin is set where another object gets the same finding about this one.
+	Twin *Twin
+
 	Action v1alpha1.Action
+	// WouldDeny is set where only "enforcement: Warn" made it a warning.
+	WouldDeny bool
+}
+
+// Twin is the other object of a pair, and what the two share.
+type Twin struct{ Namespace, Name, Over string }
+
+// Paired returns f marked as one half of a pair.
+func (f Finding) Paired(namespace, name string) Finding {
+	f.Twin = &Twin{namespace, name, f.Key}
+	return f
 }
 
 // At returns a finding whose key is its message, which suits any message that

@@ -24,6 +24,9 @@ type Lookup interface {
 	Get(kind kube.Kind, namespace, name string) (kube.Item, error)
 	// List returns the objects of a namespace ("" for cluster-scoped kinds), by name.
 	List(kind kube.Kind, namespace string) ([]kube.Item, error)
+	// Digest returns what build makes of the List of a cluster-scoped kind, and keeps
+	// that until the kind changes. All callers must pass the same build for one kind.
+	Digest(kind kube.Kind, build func([]kube.Item) kube.Item) (kube.Item, error)
 	// Routes returns those of a kind that are filed under a key, by namespace and name.
 	Routes(kind kube.Kind, key route.Key) ([]*route.Summary, error)
 	// Versions returns those in which a kind is served, the one that Usher reads

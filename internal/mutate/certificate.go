@@ -46,7 +46,7 @@ func (m *mutation) withAliases(of *kube.Ingress, rules []string) []string {
 	}
 	hosts, seen := slices.Clip(rules), sets.New(rules...)
 	for _, alias := range controller.Aliases(of.Annotations, claims, route.Annotation) {
-		allowed := m.settings.AllowedHosts == nil || m.settings.AllowedHosts.Allows(alias.Name)
+		allowed := m.scope.MayServe(m.settings, alias.Name)
 		if alias.Includes(m.controller.Readers()) && allowed && kube.IsHost(alias.Name) && !seen.Has(alias.Name) {
 			hosts, seen[alias.Name] = append(hosts, alias.Name), sets.Empty{}
 		}

@@ -22,6 +22,10 @@ func (m *mutation) injectDefaults(annotations, labels injectedValues) {
 		values = m.moveDefaults(values, annotations)
 	}
 	for key, value := range values {
+		// A restored export would be refused for the value of its day.
+		if today, isDefault := m.settings.Annotations[key]; isDefault && m.old == nil && m.settings.Locks(key) {
+			value = today
+		}
 		if !noIssuer || !isIssuerAnnotation(key) {
 			m.add(&m.nextRecord.Annotations, key, value)
 		}

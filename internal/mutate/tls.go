@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"ingress-usher.io/usher/api/v1alpha1"
@@ -92,7 +90,9 @@ func (m *mutation) addTLS(choice *tlsRecord, hosts []string) {
 	}
 	choice.Sum = tlsSum(m.ingress.Spec.TLS)
 	if choice.IssuerRef != nil && !ownIssuer {
-		m.addIssuer(choice.IssuerRef)
+		for key, value := range ingress.IssuerOf(choice.IssuerRef) {
+			m.add(&choice.Annotations, key, value)
+		}
 	}
 }
 
@@ -108,7 +108,7 @@ func (m *mutation) chooseTLS() (choice *tlsRecord, isTodays bool) {
 		choice.TLS, choice.Base = injected.TLS, injected.Base
 	}
 	switch {
-	case m.syncs() || injected == nil && (m.old == nil || asked) || m.old == nil && m.activeRecord.moved && m.settings.InjectedTLS() != nil:
+	case m.syncs() || injected == nil && (m.old == nil || asked) || m.old == nil && (m.activeRecord.moved || m.settings.LockedTLS) && m.settings.InjectedTLS() != nil:
 		today := m.settings.InjectedTLS()
 		if today == nil && asked && len(m.ingress.Spec.TLS) == 0 {
 			m.warnings = append(m.warnings, v1alpha1.AnnotationTLS+` is "true", but no IngressPolicy sets tls for this Ingress; write spec.tls yourself`)
@@ -156,20 +156,6 @@ func (m *mutation) handOverTLS(injected injectedValues) {
 	case ours > 0 && len(injected) > 0 && !ownIssuer:
 		m.warnings = append(m.warnings,
 			"spec.tls now names a Secret of your own, so the injected issuer annotation was removed; add it yourself to keep the other certificate renewed")
-	}
-}
-
-func (m *mutation) addIssuer(issuer *cmmeta.IssuerReference) {
-	into := &m.nextRecord.TLS.Annotations
-	external := issuer.Group != "" && issuer.Group != cmapi.SchemeGroupVersion.Group
-	if !external && issuer.Kind == cmapi.ClusterIssuerKind {
-		m.add(into, cmapi.IngressClusterIssuerNameAnnotationKey, issuer.Name)
-		return
-	}
-	m.add(into, cmapi.IngressIssuerNameAnnotationKey, issuer.Name)
-	if external {
-		m.add(into, cmapi.IssuerKindAnnotationKey, cmp.Or(issuer.Kind, cmapi.IssuerKind))
-		m.add(into, cmapi.IssuerGroupAnnotationKey, issuer.Group)
 	}
 }
 

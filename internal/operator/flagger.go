@@ -293,10 +293,10 @@ func checkCanary(cr *CR, old *CR, view View) ([]finding.Finding, error) {
 		case other.Name == cr.Name || other.Terminating:
 		case spec.TargetRef.Name != "" && otherSpec.TargetRef.Name == spec.TargetRef.Name:
 			findings = append(findings, flaggerDuplicate.At("spec.targetRef.name", "Canary %s has the target %s too; keep one of the two",
-				finding.Quote(other.Name), finding.Quote(spec.TargetRef.Name)))
+				finding.Quote(other.Name), finding.Quote(spec.TargetRef.Name)).Keyed("target "+spec.TargetRef.Name).Paired(other.Namespace, other.Name))
 		case spec.source() != "" && otherSpec.source() == spec.source():
 			findings = append(findings, flaggerDuplicate.At("spec.ingressRef.name", "Canary %s uses Ingress %s too, and both would write one copy; give each its own Ingress",
-				finding.Quote(other.Name), finding.Quote(spec.source())))
+				finding.Quote(other.Name), finding.Quote(spec.source())).Keyed("source "+spec.source()).Paired(other.Namespace, other.Name))
 		}
 	}
 	replaced, err := portsInUse(cr, view)

@@ -1,47 +1,56 @@
 package policy
 
 import (
+	"iter"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/util/sets"
+	"strings"
 
 	"ingress-usher.io/usher/internal/kube"
 )
 
-// HostList is one policy's allowedHosts.
-type HostList struct {
-	// From names the policy.
-	From     string
-	Patterns []string
+const maxHost = 253
 
-	set sets.Set[string]
+// covering yields each pattern that covers a host, the most specific first.
+func covering(host string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if !yield(host) {
+			return
+		}
+		for i := 0; i < len(host) && i < maxHost; i++ {
+			if host[i] == '.' && host[:i] != "*" && !yield("*"+host[i:]) {
+				return
+			}
+		}
+		yield("*")
+	}
 }
 
 // Allows checks a host. The empty one stands for a rule that takes every host.
-func (l *HostList) Allows(host string) bool {
-	if l.set.Has("*") {
-		return true
+func (l *List) Allows(host string) bool {
+	for pattern := range covering(host) {
+		// An alias can be a regular expression, which ends in an allowed domain yet matches anything.
+		if l.Has(pattern) && (pattern == "*" || IsNamed(host)) {
+			return true
+		}
 	}
-	listed := l.set.Has(host)
-	for i := 0; i < len(host) && i < maxHost && !listed; i++ {
-		listed = host[i] == '.' && l.set.Has("*"+host[i:])
-	}
-	// An alias can be a regular expression, which ends in an allowed domain yet matches anything.
-	return listed && kube.IsHost(host)
+	return false
 }
 
-const maxHost = 253
+// IsNamed is false for what may match any host: none, a regular expression, or a wildcard elsewhere than in front.
+func IsNamed(host string) bool {
+	return len(host) <= maxHost && isDomain(strings.TrimPrefix(host, "*.")) && (strings.Trim(host, "0123456789.") != "" || kube.IsHost(host))
+}
 
-// HostLimit is a list that binds an Ingress, and the classes under which it does.
+// HostLimit is a list that binds a route, and the classes under which it does.
 type HostLimit struct {
-	*HostList
+	*List
 	Classes []string
 }
 
-// HostLimits returns the lists that bind an Ingress with these classes. Any
-// controller may pick up an Ingress that has none, so it is bound by the list of every class.
+// HostLimits returns the lists that bind a route with these classes. Any controller
+// may pick up an Ingress that has none, so it is bound by the list of every class.
 func (s Scope) HostLimits(classes []string) []HostLimit {
-	if !slices.ContainsFunc(s, func(p *Policy) bool { return p.allowedHosts != nil }) {
+	if s.layers == nil || !s.layers.limitsHosts {
 		return nil
 	}
 	if len(classes) == 0 {
@@ -49,11 +58,14 @@ func (s Scope) HostLimits(classes []string) []HostLimit {
 	}
 	var limits []HostLimit
 	for _, class := range classes {
-		list := s.For(class).AllowedHosts
-		if i := slices.IndexFunc(limits, func(limit HostLimit) bool { return limit.HostList == list }); i >= 0 {
+		list := s.layers.settings(class).AllowedHosts
+		if list == nil {
+			continue
+		}
+		if i := slices.IndexFunc(limits, func(limit HostLimit) bool { return limit.From == list.From }); i >= 0 {
 			limits[i].Classes = append(limits[i].Classes, class)
-		} else if list != nil {
-			limits = append(limits, HostLimit{list, []string{class}})
+		} else {
+			limits = append(limits, HostLimit{list.in(s.Namespace), []string{class}})
 		}
 	}
 	return limits

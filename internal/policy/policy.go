@@ -4,12 +4,12 @@ package policy
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"ingress-usher.io/usher/api/v1alpha1"
@@ -36,8 +36,8 @@ type Policy struct {
 	// The policy hook fails open, so a stored policy may hold invalid keys.
 	// Injecting one would make every Ingress invalid; these hold only the sound ones.
 	annotations, labels map[string]string
-	// allowedHosts is nil when the policy sets none.
-	allowedHosts *HostList
+	// Each list is nil when the policy does not set it.
+	allowedHosts, reservedHosts, allowedClasses, forbiddenAnnotations, lockedAnnotations *List
 }
 
 func read(object []byte) (kube.Item, error) {
@@ -54,8 +54,10 @@ func read(object []byte) (kube.Item, error) {
 	}
 	maps.DeleteFunc(policy.annotations, func(key, _ string) bool { return AnnotationProblem(key) != "" })
 	maps.DeleteFunc(policy.labels, func(key, value string) bool { return LabelProblem(key, value) != "" })
-	if hosts := parsed.Spec.AllowedHosts; hosts != nil {
-		policy.allowedHosts = &HostList{From: policy.Name, Patterns: hosts, set: sets.New(hosts...)}
+	policy.allowedHosts, policy.reservedHosts = newList(policy.Name, parsed.Spec.AllowedHosts), newList(policy.Name, parsed.Spec.ReservedHosts)
+	policy.allowedClasses, policy.forbiddenAnnotations = newList(policy.Name, parsed.Spec.AllowedClasses), newList(policy.Name, parsed.Spec.ForbiddenAnnotations)
+	if locked := parsed.Spec.Locked; locked != nil {
+		policy.lockedAnnotations = newList(policy.Name, append([]string{}, locked.Annotations...))
 	}
 	if source := parsed.Spec.NamespaceSelector; source != nil {
 		if selector, invalid := metav1.LabelSelectorAsSelector(source); invalid != nil {
@@ -65,6 +67,30 @@ func read(object []byte) (kube.Item, error) {
 		}
 	}
 	return policy, err
+}
+
+// Selects reports whether the policy's selector matches a namespace.
+func (p *Policy) Selects(namespace *kube.Namespace) bool {
+	return p.selector == nil || p.selector.Matches(labels.Set(namespace.Labels))
+}
+
+// Selector returns nil when every namespace matches.
+func (p *Policy) Selector() labels.Selector { return p.selector }
+
+// AppliesTo reports whether the policy is for a class, which may be empty.
+func (p *Policy) AppliesTo(class string) bool {
+	return len(p.Spec.IngressClasses) == 0 || slices.Contains(p.Spec.IngressClasses, class)
+}
+
+// NeedsLabels reports whether what the policy does to a namespace depends on its labels.
+func (p *Policy) NeedsLabels() bool {
+	return p.selector != nil || slices.ContainsFunc([]*List{p.allowedHosts, p.reservedHosts, p.allowedClasses, p.forbiddenAnnotations, p.lockedAnnotations},
+		func(list *List) bool { return list != nil && list.ByLabel })
+}
+
+// Restricts reports whether the policy limits classes or annotations, or locks a default.
+func (p *Policy) Restricts() bool {
+	return p.allowedClasses != nil || p.forbiddenAnnotations != nil || p.lockedAnnotations != nil
 }
 
 // AnnotationProblem says why a key cannot be a default annotation, or returns "".

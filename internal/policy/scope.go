@@ -3,9 +3,11 @@ package policy
 import (
 	"cmp"
 	"errors"
+	"maps"
+	"reflect"
 	"slices"
+	"sync"
 
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"ingress-usher.io/usher/api/v1alpha1"
@@ -13,61 +15,154 @@ import (
 	"ingress-usher.io/usher/internal/lookup"
 )
 
-// Scope is the policies that select one namespace, the strongest first.
-type Scope []*Policy
+// Scope is the policies as they bear on one namespace. The zero value has none.
+type Scope struct {
+	Namespace *kube.Namespace
+	// Assumed is set where the files lack the Namespace, so that it has only its name.
+	Assumed bool
+
+	set    *Set
+	layers *layers
+	// reserved are the reservations of all namespaces, and held those of this one.
+	reserved []*reservations
+	held     []*List
+}
+
+// layers are the policies that select some namespaces, the strongest first.
+type layers struct {
+	policies []*Policy
+	class    v1alpha1.Class
+	// classes are those that a policy names, after "", which stands for all others.
+	classes []string
+	byClass map[string]func() *Settings
+	// reserving are the lists of reserved hosts.
+	reserving              []*List
+	limitsHosts, restricts bool
+}
+
+func newLayers(policies []*Policy) *layers {
+	l, classes := &layers{policies: policies, byClass: map[string]func() *Settings{}}, sets.New("")
+	for _, policy := range policies {
+		if set := policy.Spec.Class; set != nil {
+			l.class = v1alpha1.Class{Name: cmp.Or(l.class.Name, set.Name), As: cmp.Or(l.class.As, set.As)}
+		}
+		if classes.Insert(policy.Spec.IngressClasses...); policy.reservedHosts != nil {
+			l.reserving = append(l.reserving, policy.reservedHosts)
+		}
+		l.limitsHosts, l.restricts = l.limitsHosts || policy.allowedHosts != nil, l.restricts || policy.Restricts()
+	}
+	l.classes = sets.List(classes)
+	for _, class := range l.classes {
+		l.byClass[class] = sync.OnceValue(func() *Settings {
+			settings := &Settings{}
+			for _, policy := range policies {
+				if policy.AppliesTo(class) {
+					settings.layerUnder(policy)
+				}
+			}
+			return settings
+		})
+	}
+	return l
+}
+
+func (l *layers) settings(class string) *Settings {
+	if named := l.byClass[class]; named != nil {
+		return named()
+	}
+	return l.byClass[""]()
+}
 
 // ScopeOf returns the policies that select a namespace. On an error it still
 // returns those that are known to.
 func ScopeOf(view lookup.Lookup, namespace string) (Scope, error) {
-	policies, err := lookup.List[*Policy](view, Kind, "")
+	return scopeOf(view, view, namespace)
+}
+
+// LiveScopeOf is ScopeOf with the policies and the namespace read live.
+func LiveScopeOf(view lookup.Lookup, namespace string) (Scope, error) {
+	return scopeOf(view.Live(), view, namespace)
+}
+
+// scopeOf reads the other namespaces from others.
+func scopeOf(view, others lookup.Lookup, name string) (Scope, error) {
+	set, err := SetOf(view)
 	if err != nil {
-		return nil, err
+		return Scope{}, err
 	}
-	var selected *kube.Namespace
-	if slices.ContainsFunc(policies, func(p *Policy) bool { return p.selector != nil }) {
-		selected, err = lookup.Find[*kube.Namespace](view, kube.Namespaces, "", namespace)
-		if selected == nil && (err == nil || errors.Is(err, lookup.ErrUnknowable)) {
-			selected, err = kube.NewNamespace(namespace, nil), nil
+	scope := Scope{set: set}
+	if set.needsLabels {
+		scope.Namespace, err = lookup.Find[*kube.Namespace](view, kube.Namespaces, "", name)
+		if scope.Assumed = errors.Is(err, lookup.ErrUnknowable); scope.Namespace == nil && (err == nil || scope.Assumed) {
+			scope.Namespace, err = kube.NewNamespace(name, nil), nil
 		}
 	}
-	policies = slices.DeleteFunc(policies, func(p *Policy) bool {
-		return p.selector != nil && (selected == nil || !p.selector.Matches(labels.Set(selected.Labels)))
-	})
-	slices.SortStableFunc(policies, func(a, b *Policy) int { return cmp.Compare(b.Spec.Priority, a.Spec.Priority) })
-	return policies, err
+	if scope.layers = set.layersOf(scope.Namespace); scope.Namespace == nil {
+		scope.Namespace = &kube.Namespace{Header: kube.Header{Name: name}}
+	}
+	for _, list := range scope.layers.reserving {
+		scope.held = append(scope.held, list.in(scope.Namespace))
+	}
+	if set.fixed.byPattern != nil {
+		scope.reserved = append(scope.reserved, &set.fixed)
+	}
+	if len(set.reservesByTemplate) > 0 {
+		filled, filledErr := set.filledReservations(others)
+		if err = cmp.Or(err, filledErr); filled != nil {
+			scope.reserved = append(scope.reserved, filled)
+		}
+	}
+	return scope, err
+}
+
+// Equal reports whether two scopes of one namespace give the same verdicts.
+func (s Scope) Equal(other Scope) bool {
+	if s.set == nil || other.set == nil {
+		return s.set == other.set
+	}
+	return maps.Equal(s.Namespace.Labels, other.Namespace.Labels) && (s.set == other.set ||
+		slices.EqualFunc(s.set.All, other.set.All, func(a, b *Policy) bool { return a.Name == b.Name && reflect.DeepEqual(&a.Spec, &b.Spec) }))
+}
+
+// Policies returns those that select the namespace, the strongest first. The slice is shared.
+func (s Scope) Policies() []*Policy {
+	if s.layers == nil {
+		return nil
+	}
+	return s.layers.policies
 }
 
 // Class returns the class for an Ingress that names none. Its name may be empty.
 func (s Scope) Class() v1alpha1.Class {
 	var class v1alpha1.Class
-	for _, policy := range s {
-		if set := policy.Spec.Class; set != nil {
-			class = v1alpha1.Class{Name: cmp.Or(class.Name, set.Name), As: cmp.Or(class.As, set.As)}
-		}
+	if s.layers != nil {
+		class = s.layers.class
 	}
 	class.As = cmp.Or(class.As, v1alpha1.ClassAsField)
 	return class
 }
 
-// For layers the policies that apply to a class, which may be empty.
+// For layers the policies that apply to a class, which may be empty. The result is shared.
 func (s Scope) For(class string) *Settings {
-	settings := &Settings{}
-	for _, policy := range s {
-		if classes := policy.Spec.IngressClasses; len(classes) == 0 || slices.Contains(classes, class) {
-			settings.layerUnder(policy)
-		}
+	if s.layers == nil {
+		return &Settings{}
 	}
-	return settings
+	return s.layers.settings(class).in(s.Namespace)
 }
 
-// Classes returns each class that a policy names, after "", which stands for all others.
+// Classes returns each class that a policy names, after "", which stands for all others. The slice is the caller's.
 func (s Scope) Classes() []string {
-	classes := sets.New("")
-	for _, policy := range s {
-		classes.Insert(policy.Spec.IngressClasses...)
+	if s.layers == nil {
+		return []string{""}
 	}
-	return sets.List(classes)
+	return slices.Clone(s.layers.classes)
 }
 
-// SelectsByLabel reports whether the policy needs a namespace's labels.
-func (p *Policy) SelectsByLabel() bool { return p.selector != nil }
+// Restricts reports whether any of the policies limits classes or annotations, or locks a default.
+func (s Scope) Restricts() bool { return s.layers != nil && s.layers.restricts }
+
+// MayServe reports whether the policies let the namespace have a host under some settings.
+func (s Scope) MayServe(settings *Settings, host string) bool {
+	_, foreign := s.Foreign(host)
+	return !foreign && (settings.AllowedHosts == nil || settings.AllowedHosts.Allows(host) || s.Holds(host))
+}

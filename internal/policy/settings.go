@@ -27,8 +27,27 @@ type Settings struct {
 	ServerDryRun v1alpha1.DryRunAction
 	Exempt       v1alpha1.Exempt
 
-	// AllowedHosts is nil where every host is allowed.
-	AllowedHosts *HostList
+	// Each list is nil where no policy sets it.
+	AllowedHosts, AllowedClasses, ForbiddenAnnotations *List
+	// LockedAnnotations is set, if only to an empty list, by the policy that LockedTLS comes from too.
+	LockedAnnotations *List
+	LockedTLS         bool
+}
+
+// in returns the settings with their placeholders filled in.
+func (s *Settings) in(namespace *kube.Namespace) *Settings {
+	hosts, classes, forbidden, locked := s.AllowedHosts.in(namespace), s.AllowedClasses.in(namespace), s.ForbiddenAnnotations.in(namespace), s.LockedAnnotations.in(namespace)
+	if hosts == s.AllowedHosts && classes == s.AllowedClasses && forbidden == s.ForbiddenAnnotations && locked == s.LockedAnnotations {
+		return s
+	}
+	filled := *s
+	filled.AllowedHosts, filled.AllowedClasses, filled.ForbiddenAnnotations, filled.LockedAnnotations = hosts, classes, forbidden, locked
+	return &filled
+}
+
+// Locks reports whether a default annotation binds.
+func (s *Settings) Locks(key string) bool {
+	return s.LockedAnnotations != nil && s.LockedAnnotations.Has(key)
 }
 
 // layerUnder fills in what no stronger policy has set.
@@ -42,6 +61,11 @@ func (s *Settings) layerUnder(policy *Policy) {
 	s.Enforcement = cmp.Or(s.Enforcement, spec.Enforcement)
 	s.ServerDryRun = cmp.Or(s.ServerDryRun, spec.ServerDryRun)
 	s.AllowedHosts = cmp.Or(s.AllowedHosts, policy.allowedHosts)
+	s.AllowedClasses = cmp.Or(s.AllowedClasses, policy.allowedClasses)
+	s.ForbiddenAnnotations = cmp.Or(s.ForbiddenAnnotations, policy.forbiddenAnnotations)
+	if s.LockedAnnotations == nil && spec.Locked != nil {
+		s.LockedAnnotations, s.LockedTLS = policy.lockedAnnotations, spec.Locked.TLS
+	}
 	s.Annotations = merge(s.Annotations, policy.annotations)
 	s.Labels = merge(s.Labels, policy.labels)
 	s.Rules = merge(s.Rules, spec.Rules)

@@ -121,6 +121,32 @@ func (c *check) strictest(rule *finding.Rule, classes []string) (class string, a
 	return class, action
 }
 
+// underEach runs a guard under each class that may serve an object, which for none is every
+// class, and reports each of its findings once, under the strictest.
+func (c *check) underEach(classes []string, guard func(class string, settings *policy.Settings, report func(finding.Finding))) {
+	if !c.Scope.Restricts() {
+		return
+	}
+	if len(classes) == 0 {
+		classes = c.Scope.Classes()
+	}
+	var all []finding.Finding
+	at := map[[2]string]int{}
+	for _, class := range classes {
+		guard(class, c.Scope.For(class), func(found finding.Finding) {
+			found.Class = class
+			if i, seen := at[[2]string{found.Field, found.Key}]; !seen {
+				at[[2]string{found.Field, found.Key}], all = len(all), append(all, found)
+			} else if c.Action(all[i]) != v1alpha1.ActionDeny && c.Action(found) != v1alpha1.ActionIgnore {
+				all[i] = found
+			}
+		})
+	}
+	for _, found := range all {
+		c.Report(found)
+	}
+}
+
 // relate runs a check that reads other objects, and runs it again on live data
 // before it denies.
 func (c *check) relate(field, what string, run func(lookup.Lookup) ([]finding.Finding, error)) {

@@ -59,7 +59,8 @@ func checkResourceRoute(env Env, cr, old *operator.CR) error {
 	}
 	c := newGatewayCheck(env, r, readOld)
 	c.ofResource = true
-	if checkHosts(&c.routeCheck); len(r.Binding.Parents) > 0 {
+	checkHosts(&c.routeCheck)
+	if checkReserved(&c.routeCheck); len(r.Binding.Parents) > 0 {
 		checkParents(c)
 	}
 	return c.undecided
@@ -80,7 +81,7 @@ func newGatewayCheck(env Env, r *route.Route, readOld func() *route.Route) *gate
 	if guarded {
 		c.inherited = inheritHosts(r, c.attachments)
 		for i := range c.attachments {
-			if got := &c.attachments[i]; got.Err != nil && !errors.Is(got.Err, lookup.ErrUnknowable) && c.denies(hostNotAllowed) {
+			if got := &c.attachments[i]; got.Err != nil && !errors.Is(got.Err, lookup.ErrUnknowable) && (c.Settings.AllowedHosts != nil && c.denies(hostNotAllowed) || c.excluded() && c.denies(hostReserved)) {
 				c.undecided = fmt.Errorf("cannot tell which hosts the route gets from %s: %w", got.Ref, got.Err)
 			}
 		}

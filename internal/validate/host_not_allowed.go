@@ -10,7 +10,6 @@ import (
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/finding"
-	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/operator"
 	"ingress-usher.io/usher/internal/policy"
 	"ingress-usher.io/usher/internal/route"
@@ -24,7 +23,7 @@ var hostNotAllowed = &finding.Rule{
 
 var hostUnchecked = &finding.Rule{
 	ID: "host-unchecked", Default: v1alpha1.ActionWarn, Role: finding.Guard,
-	Summary: "With allowedHosts set: a snippet or skipper-routes annotation holds free-form configuration, which no list of hosts can bind.",
+	Summary: "With allowedHosts set, or hosts reserved for others: a snippet or skipper-routes annotation holds free-form configuration, which no list of hosts can bind.",
 	Remedy:  "Do without it, or switch such annotations off in the controller. A policy can raise this rule to Deny.",
 }
 
@@ -32,11 +31,11 @@ func checkHosts(c *routeCheck) {
 	limited := false
 	for _, limit := range c.Scope.HostLimits(c.guardClasses()) {
 		if class, action := c.strictest(hostNotAllowed, limit.Classes); action != v1alpha1.ActionIgnore && !limit.Allows("") {
-			c.checkHostLimit(limit.HostList, class)
+			c.checkHostLimit(limit.List, class)
 			limited = true
 		}
 	}
-	if limited && c.route.Binding == nil {
+	if (limited || c.excluded()) && c.route.Binding == nil {
 		c.checkFreeForm()
 	}
 }
@@ -44,16 +43,27 @@ func checkHosts(c *routeCheck) {
 func (c *routeCheck) checkFreeForm() {
 	for _, key := range c.guarded.FreeForm(c.route.Annotations) {
 		c.Report(hostUnchecked.At(finding.AnnotationField(key),
-			"this is free-form configuration that can serve any host, so allowedHosts cannot bind it; use the controller's other annotations where they do").
+			"this is free-form configuration that can serve any host, so the policy's lists of hosts cannot bind it; use the controller's other annotations where they do").
 			Keyed(key + c.route.Annotations[key]))
 	}
 }
 
-func (c *routeCheck) checkHostLimit(list *policy.HostList, class string) {
+func (c *routeCheck) checkHostLimit(list *policy.List, class string) {
+	c.checkEachHost(func(host *route.Host) (finding.Finding, bool) {
+		if list.Allows(host.Name) || c.Scope.Holds(host.Name) {
+			return finding.Finding{}, false
+		}
+		return c.notAllowed(list, class, host, c.inherited[host.Name].name), true
+	})
+}
+
+// checkEachHost reports a guard's findings on the route's hosts.
+func (c *routeCheck) checkEachHost(guard func(*route.Host) (finding.Finding, bool)) {
 	var all sets.Set[claimedHost]
 	for i := 0; i < len(c.route.Hosts) && !c.Done(); i++ {
 		host := &c.route.Hosts[i]
-		if list.Allows(host.Name) {
+		found, refused := guard(host)
+		if !refused {
 			continue
 		}
 		if all == nil {
@@ -63,7 +73,7 @@ func (c *routeCheck) checkHostLimit(list *policy.HostList, class string) {
 		if onlyNames(host) && all.HasAny(claimedHost{host.Name, route.Rule}, claimedHost{host.Name, route.Alias}) {
 			continue
 		}
-		found := notAllowed(list, class, host, c.inherited[host.Name].name).UncertainIf(c.inherited[host.Name].assumed && c.Lookup.Partial())
+		found = found.UncertainIf(c.inherited[host.Name].assumed && c.Lookup.Partial())
 		found.Grown = !c.claimed().coverHost(host) || host.Claim == route.Alias && all.Has(claimedHost{host.Name, route.Certificate}) &&
 			!c.claimed().coverHost(&route.Host{Name: host.Name, Claim: route.Certificate})
 		c.Report(found)
@@ -71,50 +81,78 @@ func (c *routeCheck) checkHostLimit(list *policy.HostList, class string) {
 }
 
 // checkResourceHosts binds the hosts that an operator will give its Ingresses.
-func (c *check) checkResourceHosts(cr *operator.CR) {
-	classes := slices.Compact([]string{ResourceClass(cr, c.Scope), cr.Annotations[kube.ClassAnnotation]})
-	classes = slices.DeleteFunc(classes, func(class string) bool { return class == "" })
-	for _, limit := range c.Scope.HostLimits(classes) {
-		class, _ := c.strictest(hostNotAllowed, limit.Classes)
-		readers := route.AnyReader
-		if len(classes) == 1 {
-			readers = c.trusted(c.controllerOf(classes[0])).Readers()
+func (c *check) checkResourceHosts(cr *operator.CR, classes []string) {
+	limits := c.Scope.HostLimits(classes)
+	if len(limits) == 0 && !c.Scope.Reserves() {
+		return
+	}
+	readers := route.AnyReader
+	if len(classes) == 1 {
+		readers = c.trusted(c.controllerOf(classes[0])).Readers()
+	}
+	aliases := controller.Aliases(cr.Annotations, cr.Hosts, func(key string) route.Field { return route.Literal(cr.AnnotationsField + "[" + key + "]") })
+	for _, host := range slices.Concat(cr.Hosts, aliases) {
+		if c.Done() || !host.Includes(readers) {
+			continue
 		}
-		aliases := controller.Aliases(cr.Annotations, cr.Hosts, func(key string) route.Field { return route.Literal(cr.AnnotationsField + "[" + key + "]") })
-		for _, host := range slices.Concat(cr.Hosts, aliases) {
-			if !c.Done() && host.Includes(readers) && !limit.Allows(host.Name) {
-				found := notAllowed(limit.HostList, class, &host, "")
-				c.Report(found.Keyed(fmt.Sprint(found.Key, host.Claim, classes)))
+		report := func(found finding.Finding) { c.Report(found.Keyed(fmt.Sprint(found.Key, host.Claim, classes))) }
+		for _, limit := range limits {
+			if class, _ := c.strictest(hostNotAllowed, limit.Classes); !limit.Allows(host.Name) && !c.Scope.Holds(host.Name) {
+				report(c.notAllowed(limit.List, class, &host, ""))
 			}
+		}
+		if reservation, foreign := c.Scope.Foreign(host.Name); foreign {
+			report(c.reserved(reservation, classes, &host, ""))
 		}
 	}
 }
 
 // notAllowed takes the listener that the host is inherited from, or "".
-func notAllowed(list *policy.HostList, class string, host *route.Host, through string) finding.Finding {
-	allowed := "allows only " + finding.QuoteAll(list.Patterns)
-	if len(list.Patterns) == 0 {
-		allowed = "allows no host"
-	}
-	what, fix, key := "host "+finding.Quote(host.Name), "use an allowed host", host.Name
-	field := host.Field.String()
+func (c *check) notAllowed(list *policy.List, class string, host *route.Host, through string) finding.Finding {
+	what, fix, key := describeHost(host, through, "an allowed host", "allowed hosts")
+	found := hostNotAllowed.At(host.Field.String(), "%s is not allowed in this namespace: IngressPolicy %s %s; %s, or have the policy extended",
+		what, finding.Quote(list.From), allowsOnly(list, "host"), fix).Keyed(list.From + " " + key)
+	found.Class = class
+	reservation, reserved := c.Scope.Covering(host.Name)
+	return c.unlessLabelled(found, list.ByLabel || reserved && c.mayHold(reservation))
+}
+
+// describeHost words a claim, and the fix of using one or several of the right hosts.
+func describeHost(host *route.Host, through, one, several string) (what, fix, key string) {
+	what, fix, key = "host "+finding.Quote(host.Name), "use "+one, host.Name
 	if host.Name == "" {
-		what, fix = "a route for every host", "use a rule with an allowed host"
-		key, _, _ = strings.Cut(field, "[")
+		what, fix = "a route for every host", "use a rule with "+one
+		key, _, _ = strings.Cut(host.Field.String(), "[")
 	}
 	if through != "" {
-		what, fix, key = what+", which it gets from "+through+",", "list allowed hosts in hostnames", host.Name
+		what, fix, key = what+", which it gets from "+through+",", "list "+several+" in hostnames", host.Name
 	}
 	if pattern, isPattern := strings.CutPrefix(host.Name, "~"); isPattern {
-		what, fix = "the regular expression "+finding.Quote(pattern), "list allowed hosts by name"
+		what, fix = "the regular expression "+finding.Quote(pattern), "list "+several+" by name"
 	}
-	found := hostNotAllowed.At(field, "%s is not allowed in this namespace: IngressPolicy %s %s; %s, or have the policy extended",
-		what, finding.Quote(list.From), allowed, fix).Keyed(list.From + " " + key)
-	found.Class = class
-	return found
+	return what, fix, key
+}
+
+func allowsOnly(list *policy.List, noun string) string {
+	allowed := "allows only " + finding.QuoteAll(list.Patterns)
+	if len(list.Patterns) == 0 {
+		allowed = "allows no " + noun
+	}
+	if len(list.Unmet) > 0 {
+		allowed += " (the namespace has no label that fits " + finding.QuoteAll(list.Unmet) + ")"
+	}
+	return allowed
+}
+
+// unlessLabelled softens a finding that the namespace's labels could lift, where the files do not tell them.
+func (c *check) unlessLabelled(found finding.Finding, couldLift bool) finding.Finding {
+	if couldLift && c.Scope.Assumed {
+		found.Message += " (the files lack the Namespace, whose labels may change this)"
+	}
+	return found.UncertainIf(couldLift && c.Scope.Assumed)
 }
 
 // limitsHosts reports whether a guard binds the hosts of Gateway API routes in this namespace.
 func (c *check) limitsHosts() bool {
-	return c.Settings.AllowedHosts != nil && !c.Settings.AllowedHosts.Allows("") && !c.ignores(hostNotAllowed)
+	return c.Settings.AllowedHosts != nil && !c.Settings.AllowedHosts.Allows("") && !c.ignores(hostNotAllowed) || c.excluded()
 }

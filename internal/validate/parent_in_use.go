@@ -106,7 +106,7 @@ func (c *check) reportInUse(namespace, field, what string, keys []route.Key, str
 			users = append(users, found...)
 		}
 		if len(users) > 0 {
-			c.Report(parentInUse.At(field, "%[1]s %s loses %s; unless that is next, update or delete the %[1]s", kind.Name, strandedNames(users, namespace), what))
+			c.Report(parentInUse.At(field, "%[1]s %s loses %s; that is fine if this release changes the %[1]s next, and otherwise update or delete it", kind.Name, strandedNames(users, namespace), what))
 		}
 	}
 }

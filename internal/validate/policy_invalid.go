@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -23,7 +25,19 @@ var policyInvalid = &finding.Rule{
 }
 
 // Policy checks an IngressPolicy.
-func Policy(spec *v1alpha1.IngressPolicySpec) []finding.Finding {
+func Policy(env Env, written *policy.Policy) {
+	problems := policyProblems(&written.Spec)
+	for _, found := range problems {
+		env.Report(found)
+	}
+	if !slices.ContainsFunc(problems, func(f finding.Finding) bool { return f.Outlook == finding.Fatal }) {
+		c := &policyCheck{check: check{Env: env}, policy: written}
+		c.checkReferences()
+		c.checkReservations()
+	}
+}
+
+func policyProblems(spec *v1alpha1.IngressPolicySpec) []finding.Finding {
 	c := &schemaCheck{rule: policyInvalid}
 	c.checkChoices(spec)
 	c.checkScope(spec)
@@ -36,11 +50,30 @@ func Policy(spec *v1alpha1.IngressPolicySpec) []finding.Finding {
 	for key, value := range spec.Labels {
 		c.refuseIf(policy.LabelProblem(key, value) != "", "spec.labels["+key+"]", "%s", policy.LabelProblem(key, value))
 	}
-	for i, host := range spec.AllowedHosts {
-		c.refuseIf(host != "*" && !kube.IsObjectName(strings.TrimPrefix(host, "*.")), fmt.Sprintf("spec.allowedHosts[%d]", i),
-			`%s is not a host pattern; use "shop.example.com", "*.example.com" or "*"`, finding.Quote(host))
-	}
+	c.checkLists(spec)
 	return c.findings
+}
+
+func (c *schemaCheck) checkLists(spec *v1alpha1.IngressPolicySpec) {
+	check := func(field string, entries []string, fits func(string) bool, want string) {
+		for i, entry := range entries {
+			sample, sound := policy.Sample(entry)
+			at := fmt.Sprintf("spec.%s[%d]", field, i)
+			c.refuseIf(!sound, at, "%s has a placeholder that Usher does not know; write {namespace} or {label:KEY}", finding.Quote(entry))
+			c.refuseIf(sound && !fits(sample), at, "%s is not %s", finding.Quote(entry), want)
+		}
+	}
+	isPattern := func(host string) bool { return host == "*" || kube.IsObjectName(strings.TrimPrefix(host, "*.")) }
+	isKey := func(key string) bool { return len(validation.IsQualifiedName(strings.ToLower(key))) == 0 }
+	const pattern = `a host pattern; use "shop.example.com", "*.example.com" or "*"`
+	check("allowedHosts", spec.AllowedHosts, isPattern, pattern)
+	check("reservedHosts", spec.ReservedHosts, isPattern, pattern)
+	check("allowedClasses", spec.AllowedClasses, func(class string) bool { return class != "" && !strings.Contains(class, "*") }, "a class; name one, with no wildcard")
+	check("forbiddenAnnotations", spec.ForbiddenAnnotations, func(key string) bool { return isKey(strings.ReplaceAll(key, "*", "a")) },
+		`a key with "*" for any text; write one such as "*-snippet"`)
+	if spec.Locked != nil {
+		check("locked.annotations", spec.Locked.Annotations, isKey, "an annotation's key; name one of the default annotations")
+	}
 }
 
 func (c *schemaCheck) checkName(field, name string) {

@@ -1,7 +1,10 @@
 package validate
 
 import (
+	"slices"
+
 	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/operator"
 	"ingress-usher.io/usher/internal/policy"
@@ -25,7 +28,10 @@ func Resource(env Env, cr, old *operator.CR) error {
 	if cr == nil {
 		return nil
 	}
-	c.checkResourceHosts(cr)
+	classes := slices.Compact([]string{ResourceClass(cr, c.Scope), cr.Annotations[kube.ClassAnnotation]})
+	classes = slices.DeleteFunc(classes, func(class string) bool { return class == "" })
+	c.checkResourceHosts(cr, classes)
+	c.checkResourceLimits(cr, classes)
 	undecided := checkResourceRoute(env, cr, old)
 	for _, problem := range cr.Problems {
 		c.Report(problem)
@@ -36,4 +42,16 @@ func Resource(env Env, cr, old *operator.CR) error {
 		})
 	}
 	return undecided
+}
+
+// checkResourceLimits refuses in a resource the class and the annotations that its Ingresses would be refused for.
+func (c *check) checkResourceLimits(cr *operator.CR, classes []string) {
+	field := func(key string) string { return cr.AnnotationsField + "[" + key + "]" }
+	c.underEach(classes, func(class string, settings *policy.Settings, report func(finding.Finding)) {
+		if list := settings.AllowedClasses; list != nil && len(classes) > 0 && !list.Has(class) {
+			report(c.wrongClass(list, "spec", class))
+		}
+		c.findForbidden(settings, cr.Annotations, field, report)
+		findOverridden(settings, cr.Annotations, field, report)
+	})
 }

@@ -131,7 +131,7 @@ func (r *rivalCheck) checkAlias(host *route.Host) {
 
 func (r *rivalCheck) reportHost(rule *finding.Rule, host *route.Host, other rival, fix string) {
 	found := rule.At(host.Field.String(), "host %s is already routed by %s %s/%s; %s",
-		finding.Quote(host.Name), other.Kind.Name, other.Namespace, other.Name, fix).Keyed(host.Name).Related()
+		finding.Quote(host.Name), other.Kind.Name, other.Namespace, other.Name, fix).Keyed(host.Name).Related().Paired(other.Namespace, other.Name)
 	found.Class, found.Grown = other.class, !r.claimed().coverHost(host)
 	r.Report(found)
 }
@@ -156,7 +156,7 @@ func (r *rivalCheck) reportPath(rule *finding.Rule, path *route.Match, other riv
 		host = "any host"
 	}
 	found := rule.At(path.Field.String(), "%s with path %s is already routed by %s %s/%s; %s",
-		host, finding.Quote(path.Path), other.Kind.Name, other.Namespace, other.Name, fix).Keyed(path.Host + " " + path.Path).Related()
+		host, finding.Quote(path.Path), other.Kind.Name, other.Namespace, other.Name, fix).Keyed(path.Host+" "+path.Path).Related().Paired(other.Namespace, other.Name)
 	found.Class, found.Grown = other.class, !r.claimed().coverPath(path)
 	r.Report(found)
 }

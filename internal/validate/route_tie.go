@@ -202,7 +202,7 @@ func (t *tieCheck) reportTie(rule *finding.Rule, match *route.Match, own, theirs
 		fix = "remove it from one of the two, or to split traffic give one rule several backendRefs with weights"
 	}
 	found := rule.At(match.Field.String(), "%s is also routed by %s %s/%s on %s; %s; %s",
-		what, other.Kind.Name, other.Namespace, other.Name, own.owner, t.winner(own, theirs, other), fix).Keyed(what).Related()
+		what, other.Kind.Name, other.Namespace, other.Name, own.owner, t.winner(own, theirs, other), fix).Keyed(what).Related().Paired(other.Namespace, other.Name)
 	found.Grown = !t.claimed().coverPath(match)
 	t.Report(found)
 }

@@ -113,7 +113,7 @@ func (c *check) reportStranded(kind kube.Kind, field, what, namespace, service s
 	if kind == kube.Ingresses && c.failed(field, "the routes to this Service", err) || len(users) == 0 {
 		return
 	}
-	c.Report(serviceInUse.At(field, "%[1]s %s still routes to %s; update or delete the %[1]s", kind.Name, strandedNames(users, namespace), what))
+	c.Report(serviceInUse.At(field, "%[1]s %s still routes to %s; that is fine if this release changes the %[1]s next, and otherwise update or delete it", kind.Name, strandedNames(users, namespace), what))
 }
 
 // strandedNames gives the namespace only of routes in another one.

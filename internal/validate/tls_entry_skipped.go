@@ -53,7 +53,7 @@ func checkTLSEntries(c *ingressCheck) {
 
 // checkIssuerHasEntry leaves alone the Ingresses that are meant to have no TLS, and those that a policy outside the files may give some.
 func (c *ingressCheck) checkIssuerHasEntry() {
-	if c.route.Canary || c.writer != nil || c.route.Annotations[v1alpha1.AnnotationTLS] == "false" || c.Lookup.Partial() && len(c.Scope) == 0 ||
+	if c.route.Canary || c.writer != nil || c.route.Annotations[v1alpha1.AnnotationTLS] == "false" || c.Lookup.Partial() && len(c.Scope.Policies()) == 0 ||
 		c.controller.RefusesTLS(c.route.Annotations) != "" || len(issuerConflicts(c.route.Annotations)) > 0 {
 		return
 	}

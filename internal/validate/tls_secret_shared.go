@@ -29,7 +29,7 @@ func checkTLSSecrets(c *routeCheck) {
 			func(other *route.Summary) bool { return !c.route.Is(other) })
 		if !c.failed("spec.tls", "the other Ingresses", err) && len(others) > 0 {
 			c.Report(tlsSecretShared.At(field(), "Ingress %s asks cert-manager for Secret %s too, and only one of the two gets its hosts in; use another secretName",
-				finding.Quote(others[0].Name), finding.Quote(secret)).Keyed(secret).Related())
+				finding.Quote(others[0].Name), finding.Quote(secret)).Keyed(secret).Related().Paired(others[0].Namespace, others[0].Name))
 		}
 	}
 }

@@ -61,6 +61,8 @@ func shiftTraffic(t *testing.T, namespace, name, provider string, ownerRefs bool
 }
 
 func TestGatewayRouterShiftsTraffic(t *testing.T) {
+	// Flagger's own CRD fills these in, and its router counts on that.
+	parent := gatewayapi.ParentReference{Group: new(gatewayapi.Group("gateway.networking.k8s.io")), Kind: new(gatewayapi.Kind("Gateway")), Name: "gw"}
 	for _, version := range []string{"v1", "v1beta1"} {
 		for _, ownerRefs := range []bool{true, false} {
 			name, provider := fmt.Sprintf("%s-%t", version, ownerRefs), flaggerv1.GatewayAPIProvider+":"+version
@@ -73,7 +75,7 @@ func TestGatewayRouterShiftsTraffic(t *testing.T) {
 					Spec: flaggerv1.CanarySpec{
 						Provider:  provider,
 						TargetRef: flaggerv1.LocalObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: name},
-						Service:   flaggerv1.CanaryService{Port: 80, Hosts: []string{name + ".test"}, GatewayRefs: []gatewayapi.ParentReference{{Name: "gw"}}},
+						Service:   flaggerv1.CanaryService{Port: 80, Hosts: []string{name + ".test"}, GatewayRefs: []gatewayapi.ParentReference{parent}},
 						Analysis:  &flaggerv1.CanaryAnalysis{StepWeight: 10},
 					},
 				}, metav1.CreateOptions{})

@@ -142,5 +142,5 @@ func TestChartMountsTheClientCA(t *testing.T) {
 
 func render(t *testing.T, template, settings string) []byte {
 	t.Helper()
-	return []byte(stdout(t, bed.Run(tool(t, "helm"), "", "template", testbed.Path("deploy/chart"), "--show-only", "templates/"+template, "--set", settings)))
+	return []byte(stdout(t, bed.Run(tool(t, "helm"), "", "template", testbed.Path("deploy/chart"), "--namespace", testbed.Name, "--show-only", "templates/"+template, "--set", settings)))
 }

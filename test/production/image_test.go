@@ -25,6 +25,10 @@ func TestImageServesTheAPIServer(t *testing.T) {
 	container := buildah("from", "--pull-never", *image)
 	t.Cleanup(func() { buildah("rm", container) })
 
+	if said := buildah("run", "--network", "host", container, "--", "/usher", "version"); !strings.Contains(said, *version) {
+		t.Errorf("the image's usher says %q", said)
+	}
+
 	// The replica lends its files and addresses; the container runs in its place.
 	replica := newReplica(t)
 	buildah("copy", "--chown", "65532", container, filepath.Dir(replica.Kubeconfig), "/replica")

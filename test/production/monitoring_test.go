@@ -3,12 +3,16 @@ package production
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -67,5 +71,50 @@ func TestAlertsAndManualNameRealMetrics(t *testing.T) {
 		if !strings.Contains(manual, match[1]) {
 			t.Errorf("docs/operations.md does not explain %s", match[1])
 		}
+	}
+}
+
+func TestEachQueryOfTheDashboardGetsData(t *testing.T) {
+	program, replica, tenant := tool(t, "prometheus"), serve(t, newReplica(t)), newTenant(t)
+	var configMap corev1.ConfigMap
+	var dashboard struct {
+		Panels []struct{ Targets []struct{ Expr string } }
+	}
+	must(t, yaml.Unmarshal(render(t, "monitoring.yaml", "metrics.dashboard.enabled=true"), &configMap))
+	if must(t, json.Unmarshal([]byte(configMap.Data["ingress-usher.json"]), &dashboard)); len(dashboard.Panels) == 0 {
+		t.Fatal("the dashboard has no panel")
+	}
+	address, err := testbed.FreeAddress()
+	dir := t.TempDir()
+	config := filepath.Join(dir, "prometheus.yaml")
+	must(t, errors.Join(err, os.WriteFile(config, fmt.Appendf(nil, `scrape_configs: [{job_name: usher, scrape_interval: 500ms, static_configs: [{targets: [%q]}]}]`, replica.MetricsAddress), 0o600)))
+	background(t, program, "--config.file", config, "--storage.tsdb.path", dir, "--web.listen-address", address)
+
+	t.Cleanup(func() { kubectl(t, "delete", "ingresspolicies", "--all") })
+	apply(t, oraclePolicy("adopting", fmt.Sprintf("enforcement: Warn, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}}", tenant.namespace)))
+	enforced := newTenant(t)
+	for _, panel := range dashboard.Panels {
+		for _, target := range panel.Targets {
+			eventually(t, func() error {
+				var answer struct {
+					Data struct {
+						Result []struct{ Value [2]json.RawMessage }
+					}
+				}
+				text, err := testbed.Get("http://" + address + "/api/v1/query?query=" + url.QueryEscape(target.Expr))
+				if err == nil && json.Unmarshal([]byte(text), &answer) == nil {
+					for _, series := range answer.Data.Result {
+						if value, _ := strconv.ParseFloat(strings.Trim(string(series.Value[1]), `"`), 64); value > 0 {
+							return nil
+						}
+					}
+				}
+				time.Sleep(200 * time.Millisecond)
+				return errors.Join(fmt.Errorf("%s gives %s", target.Expr, text), err, tenant.admitted("absent"), enforced.refused("absent"))
+			})
+		}
+	}
+	if log := replica.Log(); !strings.Contains(log, `"msg":"would deny Ingress `+tenant.namespace) || strings.Contains(log, "would deny Ingress "+enforced.namespace) {
+		t.Error("the log does not tell the would-be denials from the others")
 	}
 }

@@ -27,6 +27,15 @@ func GatewayCRD(channel, plural string) (string, error) {
 	return inModule("sigs.k8s.io/gateway-api", "config/crd/"+channel+"/gateway.networking.k8s.io_"+plural+".yaml")
 }
 
+// InstallReports installs the CRDs of OpenReports, and waits until they are served.
+func (b *Bed) InstallReports() error {
+	folder, err := inModule("github.com/openreports/reports-api", "config/crd")
+	if err == nil {
+		_, err = envtest.InstallCRDs(b.Config, envtest.CRDInstallOptions{Paths: []string{folder}, MaxTime: patience})
+	}
+	return err
+}
+
 // InstallGatewayAPI installs the CRDs of the standard channel, and waits until they are served.
 func (b *Bed) InstallGatewayAPI() error {
 	folder, err := inModule("sigs.k8s.io/gateway-api", "config/crd/standard")

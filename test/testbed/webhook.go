@@ -58,7 +58,7 @@ func (b *Bed) NewWebhook() (*Webhook, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(pair.Write(w.CertDir), b.writeServiceAccountKubeconfig(w.Kubeconfig)); err != nil {
+	if err := errors.Join(pair.Write(w.CertDir), b.WriteKubeconfig(w.Kubeconfig, Name)); err != nil {
 		return nil, err
 	}
 	b.mu.Lock()
@@ -67,10 +67,11 @@ func (b *Bed) NewWebhook() (*Webhook, error) {
 	return w, nil
 }
 
-func (b *Bed) writeServiceAccountKubeconfig(file string) error {
+// WriteKubeconfig writes one with a token of a ServiceAccount in Usher's namespace.
+func (b *Bed) WriteKubeconfig(file, account string) error {
 	const month = 30 * 24 * 60 * 60
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(month))}}
-	token, err := b.Client.CoreV1().ServiceAccounts(Name).CreateToken(context.Background(), Name, request, metav1.CreateOptions{})
+	token, err := b.Client.CoreV1().ServiceAccounts(Name).CreateToken(context.Background(), account, request, metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ spec:
         description: |-
           IngressPolicy sets what Ingress Usher injects into Ingresses and how strictly
           it checks them. The class is resolved first; then all matching policies are
-          layered field by field. Maps merge by key; lists and tls replace whole.
+          layered field by field. Maps merge by key; lists, tls, gateway and locked replace whole.
         properties:
           apiVersion:
             description: |-
@@ -66,14 +66,25 @@ spec:
               Spec holds the settings. One that is left out comes from the next
               matching policy, and in the end from Usher's default.
             properties:
+              allowedClasses:
+                description: |-
+                  AllowedClasses lists the classes that Ingresses may have. One without a class
+                  is then refused too. An empty list allows none.
+                items:
+                  maxLength: 253
+                  minLength: 1
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               allowedHosts:
                 description: |-
                   AllowedHosts lists the hosts that routes may serve. "*.example.com"
                   covers any depth below example.com. "*" covers every host, rules without a
-                  host and defaultBackend. An empty list allows nothing.
+                  host and defaultBackend. An empty list allows nothing. Here and in the lists
+                  below, {namespace} and {label:KEY} stand for the namespace's name and label.
                 items:
                   maxLength: 253
-                  pattern: ^(\*|(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$
+                  pattern: ^(\*|(\*\.)?([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})(([-a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})*([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\}))?(\.([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})(([-a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})*([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\}))?)*)$
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
@@ -159,6 +170,16 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              forbiddenAnnotations:
+                description: |-
+                  ForbiddenAnnotations lists the keys that routes may not set, in any case.
+                  "*" stands for any text. The values that the policies inject are exempt.
+                items:
+                  maxLength: 317
+                  pattern: ^([-A-Za-z0-9_./*]|\{(namespace|label:[-A-Za-z0-9_./]+)\})+$
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               gateway:
                 description: |-
                   Gateway is the parent of a new Gateway API route that has no parentRefs.
@@ -208,6 +229,24 @@ spec:
                 - Strip
                 - Keep
                 type: string
+              locked:
+                description: |-
+                  Locked names the defaults that an Ingress can neither override nor switch off.
+                  An empty object lifts the locks of a lower policy.
+                properties:
+                  annotations:
+                    description: Annotations are keys among the default annotations.
+                    items:
+                      maxLength: 317
+                      minLength: 1
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  tls:
+                    description: TLS binds every host to the policy's issuer or Secret,
+                      and to its redirect.
+                    type: boolean
+                type: object
               namespaceSelector:
                 description: |-
                   NamespaceSelector limits the policy to namespaces with these labels.
@@ -289,6 +328,17 @@ spec:
                   then the earlier name.'
                 format: int32
                 type: integer
+              reservedHosts:
+                description: |-
+                  ReservedHosts are allowed to the namespaces that this policy selects, and to
+                  no others, under any class. The lists of all policies add up, and of two
+                  entries that cover a host the more specific wins.
+                items:
+                  maxLength: 253
+                  pattern: ^(\*|(\*\.)?([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})(([-a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})*([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\}))?(\.([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})(([-a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\})*([a-z0-9]|\{(namespace|label:[-A-Za-z0-9_./]+)\}))?)*)$
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               rules:
                 additionalProperties:
                   description: Action is what a finding leads to.

@@ -19,3 +19,34 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- define "usher.gatewayAPI" -}}
 {{- if dig "gatewayAPI" "enabled" true .Values.AsMap }}true{{ end }}
 {{- end }}
+
+{{/* Where a pod may run, and how it gets its image. */}}
+{{- define "usher.podPlacement" -}}
+securityContext:
+  {{- toYaml .Values.podSecurityContext | nindent 2 }}
+{{- with .Values.image.pullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ quote . }}
+  {{- end }}
+{{- end }}
+{{- range $key := list "nodeSelector" "tolerations" }}
+{{- with get $.Values $key }}
+{{ dict $key . | toYaml }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* The flags that the webhook and the audit share, so that they know the same kinds. */}}
+{{- define "usher.kindFlags" -}}
+{{- with .Values.webhook.disableOperators }}
+- --disable-operators={{ join "," . }}
+{{- end }}
+{{- if not (include "usher.gatewayAPI" .) }}
+- --disable-gateway-api
+{{- end }}
+{{- end }}
+
+{{- define "usher.skippedNamespaces" -}}
+{{ prepend (.Values.webhook.skipNamespaces | default list) .Release.Namespace | uniq | toJson }}
+{{- end }}

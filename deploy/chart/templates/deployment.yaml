@@ -28,15 +28,8 @@ spec:
     spec:
       serviceAccountName: ingress-usher
       terminationGracePeriodSeconds: {{ add .Values.webhook.shutdownDelaySeconds .Values.webhook.timeoutSeconds 20 }}
-      securityContext:
-        {{- toYaml .Values.podSecurityContext | nindent 8 }}
-      {{- with .Values.image.pullSecrets }}
-      imagePullSecrets:
-        {{- range . }}
-        - name: {{ quote . }}
-        {{- end }}
-      {{- end }}
-      {{- range $key := list "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
+      {{- include "usher.podPlacement" . | nindent 6 }}
+      {{- range $key := list "priorityClassName" "affinity" "topologySpreadConstraints" }}
       {{- with get $.Values $key }}
       {{- dict $key . | toYaml | nindent 6 }}
       {{- end }}
@@ -64,12 +57,7 @@ spec:
             - --shutdown-delay={{ .Values.webhook.shutdownDelaySeconds }}s
             - --max-in-flight={{ int .Values.webhook.maxInFlight }}
             - --zap-log-level={{ .Values.webhook.logLevel }}
-            {{- with .Values.webhook.disableOperators }}
-            - --disable-operators={{ join "," . }}
-            {{- end }}
-            {{- if not (include "usher.gatewayAPI" .) }}
-            - --disable-gateway-api
-            {{- end }}
+            {{- include "usher.kindFlags" . | nindent 12 }}
             {{- if .Values.clientAuth.caConfigMap }}
             - --client-ca-file=/etc/usher/client-ca/{{ .Values.clientAuth.caKey }}
             {{- end }}

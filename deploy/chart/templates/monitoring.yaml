@@ -36,3 +36,18 @@ metadata:
 spec:
   {{- .Files.Get "alerts.yaml" | fromYaml | toYaml | nindent 2 }}
 {{- end }}
+{{- if dig "metrics" "dashboard" "enabled" false .Values.AsMap }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: ingress-usher-dashboard
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "usher.labels" . | nindent 4 }}
+    {{- with .Values.metrics.dashboard.labels }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+data:
+  ingress-usher.json: {{ .Files.Get "dashboard.json" | fromJson | toJson | quote }}
+{{- end }}

@@ -20,7 +20,7 @@ namespaceSelector:
   matchExpressions:
     - key: kubernetes.io/metadata.name
       operator: NotIn
-      values: {{ prepend (.root.Values.webhook.skipNamespaces | default list) .root.Release.Namespace | uniq | toJson }}
+      values: {{ include "usher.skippedNamespaces" .root }}
 {{- end }}
 
 {{- define "usher.notFinalizing" -}}

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"ingress-usher.io/usher/internal/cli/manifest"
+	"ingress-usher.io/usher/internal/cli/report"
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup"
@@ -44,7 +45,7 @@ func Audit(options Options, class string, progress func(done, total int)) *Run {
 		return step(s)
 	})
 	run.finish()
-	if !slices.ContainsFunc(stored, requested) && len(run.Report.Errors) == 0 {
+	if !slices.ContainsFunc(stored, requested) && len(run.Report.Errors) == 0 && !options.AllowEmpty {
 		run.fail("nothing to check: the cluster has no Ingress, Gateway API object, IngressPolicy or operator's resource in the audited namespaces")
 	}
 	return run
@@ -80,30 +81,34 @@ func (r *Run) storedSubject(object files.Stored) *subject {
 }
 
 func (r *Run) audit(s *subject) error {
-	create := s.request
-	if create == nil {
+	if s.request == nil {
 		return nil
-	}
-	var err error
-	if create.Object, err = s.decode(s.object); err != nil {
-		return err
 	}
 	// Keeping every decoded object would double the memory of a large audit.
 	defer func() { s.request.Object = nil }()
-
-	update := *create
-	update.Operation, update.Old = engine.Update, create.Object
-	next, err := r.options.Engine.Mutate(&update, r.lookup)
+	if err := r.foresee(s); err != nil {
+		return err
+	}
+	created, err := r.options.Engine.Mutate(s.request, r.lookup)
 	if err != nil {
 		return err
 	}
-	created, err := r.options.Engine.Mutate(create, r.lookup)
-	if err != nil {
-		return err
-	}
-	s.nextWrite, s.ifCreated = next.Changes, created.Changes
+	s.stored.IfCreated, s.stored.IfCreatedEdits = created.Changes, report.EditsOf(created.Patch)
 	if err := s.accept(created); err != nil {
 		return err
 	}
 	return r.validate(s)
+}
+
+// foresee decodes a stored object, and finds what its next write would change.
+func (r *Run) foresee(s *subject) (err error) {
+	if s.request.Object, err = s.decode(s.object); err != nil {
+		return err
+	}
+	s.stored.APIVersion, s.stored.UID = s.kind.At(r.lookup.Versions(s.kind.Kind)[0]), s.request.Object.Metadata().UID
+	update := *s.request
+	update.Operation, update.Old = engine.Update, s.request.Object
+	next, err := r.options.Engine.Mutate(&update, r.lookup)
+	s.stored.NextWrite, s.stored.NextWriteEdits = next.Changes, report.EditsOf(next.Patch)
+	return err
 }

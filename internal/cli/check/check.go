@@ -23,6 +23,8 @@ import (
 // Options say how to check.
 type Options struct {
 	Engine *engine.Engine
+	// Operators are those of the engine.
+	Operators operator.Set
 	// Cluster is nil for files alone.
 	Cluster *files.Cluster
 	// Policies are checked and take effect. Other objects among them only serve lookups.
@@ -31,6 +33,8 @@ type Options struct {
 	Namespace string
 	// SkipNamespaces are those that the webhook is not called for.
 	SkipNamespaces []string
+	// AllowEmpty makes it no error that there is nothing to check.
+	AllowEmpty bool
 }
 
 // Run is one finished check.
@@ -104,6 +108,7 @@ func (r *Run) finish() {
 			skipped[r.subjects[i].namespace]++
 		}
 	}
+	r.Report.MergeTwins()
 	r.noteOddities()
 	byPlace := func(a, b manifest.Problem) int { return a.Compare(b.Position) }
 	slices.SortStableFunc(r.Report.Errors, byPlace)
@@ -139,7 +144,7 @@ func (r *Run) noteOddities() {
 // requireSubjects keeps a wrong path or an empty pipe from passing as a green run.
 func (r *Run) requireSubjects(input manifest.Set) {
 	checked := slices.ContainsFunc(r.subjects, func(s *subject) bool { return !s.extra && s.reported() })
-	if !checked && len(r.Report.Errors) == 0 {
+	if !checked && len(r.Report.Errors) == 0 && !r.options.AllowEmpty {
 		r.fail("nothing to check: found " + finding.Count(len(input.Objects), "object") +
 			", but no Ingress, Gateway API object, IngressPolicy or operator's resource in a namespace that Usher admits")
 	}

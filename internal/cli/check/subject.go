@@ -44,11 +44,12 @@ type subject struct {
 	request *engine.Request
 	skipped bool
 
-	patch                []jsonpatch.Operation
-	nextWrite, ifCreated []string
-	findings             []finding.Finding
-	notes                []note
-	err                  error
+	patch []jsonpatch.Operation
+	// stored has what is reported only of an object of the cluster.
+	stored   report.Result
+	findings []finding.Finding
+	notes    []note
+	err      error
 }
 
 type note struct{ field, text string }
@@ -78,7 +79,8 @@ func (s *subject) describe() report.Report {
 	for _, n := range s.notes {
 		part.Notes = append(part.Notes, problem(n.field, n.text))
 	}
-	result := report.Result{Object: s.identity(), NextWrite: s.nextWrite, IfCreated: s.ifCreated}
+	result := s.stored
+	result.Object = s.identity()
 	if s.source != nil {
 		result.File = s.source.File()
 	}

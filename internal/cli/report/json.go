@@ -27,6 +27,11 @@ type jsonFinding struct {
 	Field   string `json:"field"`
 	Message string `json:"message"`
 	jsonPlace
+	WouldDeny bool `json:"wouldDeny,omitzero"`
+}
+
+func (e entry) json() jsonFinding {
+	return jsonFinding{e.Rule.ID, e.Action, e.object, e.Field, e.Message, placeOf(e.At), e.WouldDeny}
 }
 
 type jsonProblem struct {
@@ -36,8 +41,10 @@ type jsonProblem struct {
 
 type jsonChange struct {
 	Object
-	NextWrite []string `json:"nextWrite"`
-	IfCreated []string `json:"ifCreated"`
+	NextWrite      []string `json:"nextWrite"`
+	IfCreated      []string `json:"ifCreated"`
+	NextWriteEdits []Edit   `json:"nextWriteEdits"`
+	IfCreatedEdits []Edit   `json:"ifCreatedEdits"`
 }
 
 // WriteJSON writes the whole report as one object.
@@ -50,14 +57,14 @@ func (r *Report) WriteJSON(out io.Writer) error {
 		Summary  summary       `json:"summary"`
 	}{Errors: jsonProblems(r.Errors), Notes: jsonProblems(r.Notes), Summary: r.summary()}
 	for _, e := range r.entries() {
-		document.Findings = append(document.Findings, jsonFinding{e.Rule.ID, e.Action, e.object, e.Field, e.Message, placeOf(e.At)})
+		document.Findings = append(document.Findings, e.json())
 	}
 	if r.Audit {
 		document.Changes = []jsonChange{}
 	}
 	for i := range r.Results {
 		if result := &r.Results[i]; result.changes() {
-			document.Changes = append(document.Changes, jsonChange{result.Object, result.NextWrite, result.IfCreated})
+			document.Changes = append(document.Changes, jsonChange{result.Object, result.NextWrite, result.IfCreated, result.NextWriteEdits, result.IfCreatedEdits})
 		}
 	}
 	return writeJSON(out, document)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/cli/manifest"
 	"ingress-usher.io/usher/internal/finding"
@@ -35,9 +37,22 @@ type Result struct {
 	// File is empty for an object of the cluster.
 	File     string
 	Findings []Finding
+	// APIVersion and UID are set for an object of the cluster.
+	APIVersion string
+	UID        types.UID
 	// NextWrite and IfCreated name the mutations that an audit expects when the
 	// stored object is next written, and if it were created today.
 	NextWrite, IfCreated []string
+	// NextWriteEdits and IfCreatedEdits are what those do to each field.
+	NextWriteEdits, IfCreatedEdits []Edit
+}
+
+// Edit is a change to one field.
+type Edit struct {
+	Field string `json:"field"`
+	// Value is as people read it, and empty for a removal.
+	Value   string `json:"value"`
+	Removed bool   `json:"removed,omitzero"`
 }
 
 // Finding is a finding with its place, which is empty for an object of the cluster.
@@ -48,6 +63,9 @@ type Finding struct {
 
 // Denies reports whether the finding alone would have the object refused.
 func (f *Finding) Denies() bool { return f.Action == v1alpha1.ActionDeny }
+
+// rank is lower for the graver finding.
+func (f *Finding) rank() int { return slices.Index([]bool{f.Denies(), f.WouldDeny, true}, true) }
 
 // Report is all that one run has to say.
 type Report struct {
@@ -89,21 +107,29 @@ type summary struct {
 	Denials  int `json:"denials"`
 	Warnings int `json:"warnings"`
 	Errors   int `json:"errors"`
+	// WouldDeny counts the warnings, and WouldRefuse the objects, that only "enforcement: Warn" lets pass.
+	WouldDeny   int `json:"wouldDeny,omitzero"`
+	WouldRefuse int `json:"wouldRefuse,omitzero"`
 }
 
 func (r *Report) summary() summary {
 	s := summary{Checked: len(r.Results), Errors: len(r.Errors)}
 	for i := range r.Results {
-		before := s.Denials
+		before := s
 		for j := range r.Results[i].Findings {
 			if r.Results[i].Findings[j].Denies() {
 				s.Denials++
 			} else {
 				s.Warnings++
 			}
+			if r.Results[i].Findings[j].WouldDeny {
+				s.WouldDeny++
+			}
 		}
-		if s.Denials > before {
+		if s.Denials > before.Denials {
 			s.Refused++
+		} else if s.WouldDeny > before.WouldDeny {
+			s.WouldRefuse++
 		}
 	}
 	return s
@@ -116,8 +142,13 @@ func (r *Report) Summary() string {
 	switch {
 	case s.Denials > 0:
 		parts = []string{fmt.Sprintf("%d would be refused (%s)", s.Refused, finding.Count(s.Denials, "problem"))}
+	case s.WouldDeny > 0:
+		parts = nil
 	case s.Warnings > 0 || s.Errors > 0:
 		parts = []string{"none refused"}
+	}
+	if s.WouldRefuse > 0 {
+		parts = append(parts, fmt.Sprintf("%d would be refused without enforcement: Warn", s.WouldRefuse))
 	}
 	if s.Warnings > 0 {
 		warnings := finding.Count(s.Warnings, "warning")
@@ -154,7 +185,7 @@ func (r *Report) entries() []entry {
 		if order := a.At.Compare(b.At); order != 0 || a.At.File != "" {
 			return order
 		}
-		return cmp.Or(cmp.Compare(a.object.Namespace, b.object.Namespace), cmp.Compare(a.Rule.ID, b.Rule.ID), cmp.Compare(a.Action, b.Action))
+		return cmp.Or(cmp.Compare(a.object.Namespace, b.object.Namespace), cmp.Compare(a.Rule.ID, b.Rule.ID), cmp.Compare(a.rank(), b.rank()))
 	})
 	return entries
 }

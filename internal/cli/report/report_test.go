@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"gomodules.xyz/jsonpatch/v2"
+	networkingv1 "k8s.io/api/networking/v1"
+
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/cli/manifest"
 	"ingress-usher.io/usher/internal/cli/report"
@@ -139,23 +142,34 @@ func TestJSONAndSARIF(t *testing.T) {
 
 func TestAuditGroupsByNamespaceAndRule(t *testing.T) {
 	var nowhere manifest.Position
+	edits := func(name string) []report.Edit {
+		return report.EditsOf([]jsonpatch.Operation{
+			jsonpatch.NewOperation("add", "/metadata/annotations", map[string]string{"a.test/auth": "on", "ingress-usher.io/injected": "{}"}),
+			jsonpatch.NewOperation("add", "/spec/tls", []networkingv1.IngressTLS{{Hosts: []string{name + ".test"}, SecretName: name + "-tls"}}),
+		})
+	}
 	r := &report.Report{Audit: true, Results: []report.Result{
 		{Object: ingress("shop", "a"), Findings: []report.Finding{found(missing, "one", nowhere), found(conflict, "two", nowhere)}},
-		{Object: ingress("shop", "b"), Findings: []report.Finding{found(missing, "three", nowhere)}, IfCreated: []string{"class", "tls"}},
-		{Object: ingress("blog", "c"), NextWrite: []string{"last-applied"}, IfCreated: []string{"last-applied"}},
+		{Object: ingress("shop", "b"), Findings: []report.Finding{found(missing, "three", nowhere)}, IfCreated: []string{"annotations", "tls"}, IfCreatedEdits: edits("b")},
+		{Object: ingress("blog", "c"), NextWrite: []string{"annotations"}, IfCreated: []string{"annotations", "tls"}, IfCreatedEdits: edits("c"),
+			NextWriteEdits: report.EditsOf([]jsonpatch.Operation{jsonpatch.NewOperation("remove", "/metadata/annotations/a.test~1old", nil)})},
 	}}
-	expect(t, render(t, text(r, false)), `Namespace blog
-  would change
-    Ingress c: on its next write: last-applied; if created today: last-applied
-
-Namespace shop
+	expect(t, render(t, text(r, false)), `Namespace shop
   warning: conflict
     Ingress a: spec.x: two
   denied: missing
     Ingress a: spec.x: one
     Ingress b: spec.x: three
-  would change
-    Ingress b: on its next write: nothing; if created today: class, tls
+
+Would change on the next write
+  remove metadata.annotations[a.test/old] in 1 object
+    Ingress blog/c
+
+Would change if created today
+  set metadata.annotations[a.test/auth] to "on" in 2 objects
+    Ingress shop/b, Ingress blog/c
+  set spec.tls in 2 objects
+    Ingress shop/b (b-tls for b.test), Ingress blog/c (c-tls for c.test)
 
 1 object would change on the next write, 2 if created today.
 `)

@@ -87,6 +87,9 @@ func severity(f *Finding) (label, code string) {
 	if f.Denies() {
 		return "denied", red
 	}
+	if f.WouldDeny {
+		return "would be denied", red
+	}
 	return "warning", yellow
 }
 

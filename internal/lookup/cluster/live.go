@@ -99,6 +99,11 @@ func (v *liveView) List(kind kube.Kind, namespace string) ([]kube.Item, error) {
 	return got.items, got.err
 }
 
+func (v *liveView) Digest(kind kube.Kind, build func([]kube.Item) kube.Item) (kube.Item, error) {
+	items, err := v.List(kind, "")
+	return build(items), err
+}
+
 func (v *liveView) ask(wanted query) result {
 	if got, known := v.results[wanted]; known {
 		return got

@@ -49,6 +49,13 @@ func (v *view) List(kind kube.Kind, namespace string) ([]kube.Item, error) {
 	return v.live.List(kind, namespace)
 }
 
+func (v *view) Digest(kind kube.Kind, build func([]kube.Item) kube.Item) (kube.Item, error) {
+	if cache := v.live.cache; cache.holds(kind) {
+		return cache.store.Digest(kind, build), nil
+	}
+	return v.live.Digest(kind, build)
+}
+
 func (c *Cache) holds(kind kube.Kind) bool {
 	state := c.state(kind)
 	return state != nil && state.synced.Load()

@@ -86,6 +86,18 @@ func (b *Lookup) List(kind kube.Kind, namespace string) ([]kube.Item, error) {
 	return slices.CompactFunc(merged, func(a, b kube.Item) bool { return a.Head().Name == b.Head().Name }), read.err
 }
 
+// Digest implements lookup.Lookup. The cluster is read only once, so only the files can change.
+func (b *Lookup) Digest(kind kube.Kind, build func([]kube.Item) kube.Item) (kube.Item, error) {
+	var err error
+	if b.Cluster != nil {
+		err = b.Cluster.list(kind, "").err
+	}
+	return b.Files.Digest(kind, func([]kube.Item) kube.Item {
+		items, _ := b.List(kind, "")
+		return build(items)
+	}), err
+}
+
 // Routes implements lookup.Lookup.
 func (b *Lookup) Routes(kind kube.Kind, key route.Key) ([]*route.Summary, error) {
 	routes := b.Files.Routes(kind, key)

@@ -22,6 +22,13 @@ type Store struct {
 type kindItems struct {
 	namespaces map[string]*namespaceItems
 	routes     routeIndex
+	// digest is replaced by an empty one on each write.
+	digest *digest
+}
+
+type digest struct {
+	once sync.Once
+	item kube.Item
 }
 
 type namespaceItems struct {
@@ -33,7 +40,9 @@ type namespaceItems struct {
 // New returns an empty Store.
 func New() *Store { return &Store{kinds: map[kube.Kind]kindItems{}} }
 
-func newKindItems() kindItems { return kindItems{map[string]*namespaceItems{}, routeIndex{}} }
+func newKindItems() kindItems {
+	return kindItems{map[string]*namespaceItems{}, routeIndex{}, &digest{}}
+}
 
 // Get returns the item, or nil.
 func (s *Store) Get(kind kube.Kind, namespace, name string) kube.Item {
@@ -62,6 +71,29 @@ func (s *Store) List(kind kube.Kind, namespace string) []kube.Item {
 }
 
 func compare(a, b kube.Item) int { return a.Head().Compare(b.Head()) }
+
+// Digest returns what build makes of a cluster-scoped kind, and calls it again only after a write to that.
+func (s *Store) Digest(kind kube.Kind, build func([]kube.Item) kube.Item) kube.Item {
+	s.mu.RLock()
+	kept := s.kinds[kind].digest
+	s.mu.RUnlock()
+	if kept == nil {
+		s.mu.Lock()
+		if s.kinds[kind].digest == nil {
+			s.kinds[kind] = newKindItems()
+		}
+		kept = s.kinds[kind].digest
+		s.mu.Unlock()
+	}
+	kept.once.Do(func() { kept.item = build(s.List(kind, "")) })
+	return kept.item
+}
+
+func (s *Store) forgetDigest(kind kube.Kind) {
+	all := s.kinds[kind]
+	all.digest = &digest{}
+	s.kinds[kind] = all
+}
 
 // Namespaces returns those that have an item of this name, in order.
 func (s *Store) Namespaces(kind kube.Kind, name string) []string {
@@ -99,6 +131,7 @@ func (s *Store) Put(kind kube.Kind, item kube.Item) {
 		s.kinds[kind] = newKindItems()
 	}
 	s.kinds[kind].put(item)
+	s.forgetDigest(kind)
 }
 
 // Delete removes an item, if it is there.
@@ -113,6 +146,7 @@ func (s *Store) Delete(kind kube.Kind, namespace, name string) {
 	all.routes.remove(items.byName[name])
 	delete(items.byName, name)
 	items.sorted.Store(nil)
+	s.forgetDigest(kind)
 	if len(items.byName) == 0 {
 		delete(all.namespaces, namespace)
 	}

@@ -1,7 +1,11 @@
 package ingress
 
 import (
+	"cmp"
+	"iter"
 	"strings"
+
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
@@ -44,4 +48,16 @@ func NamesIssuer(annotations map[string]string) bool {
 		}
 	}
 	return false
+}
+
+// IssuerOf yields the annotations that name an issuer.
+func IssuerOf(issuer *cmmeta.IssuerReference) iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		external := issuer.Group != "" && issuer.Group != cmapi.SchemeGroupVersion.Group
+		if !external && issuer.Kind == cmapi.ClusterIssuerKind {
+			yield(cmapi.IngressClusterIssuerNameAnnotationKey, issuer.Name)
+		} else if yield(cmapi.IngressIssuerNameAnnotationKey, issuer.Name) && external && yield(cmapi.IssuerKindAnnotationKey, cmp.Or(issuer.Kind, cmapi.IssuerKind)) {
+			yield(cmapi.IssuerGroupAnnotationKey, issuer.Group)
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package admit
 
 import (
+	"slices"
 	"strings"
 
 	"go.uber.org/zap"
@@ -70,12 +71,22 @@ func (w *Webhook) validate(req *engine.Request, view lookup.Lookup, resp *respon
 	if len(problems) > 0 {
 		result = resultDenied
 		resp.deny(req, problems, verdict.Unfinished)
-		// Rule ids only: messages quote annotation values, which can be secret. The
-		// subject is in the message because zap samples lines whose messages are equal.
-		w.Log.Info("denied "+subject(req),
-			zap.String("kind", req.Kind.Name), zap.String("namespace", req.Namespace), zap.String("name", req.Name),
-			zap.String("operation", string(req.Operation)), zap.String("user", req.User), zap.Bool("dryRun", req.DryRun),
-			zap.Strings("rules", ruleIDs(problems)))
+		w.logWrite("denied", req, ruleIDs(problems))
+	} else if spared := ruleIDs(slices.DeleteFunc(warnings, func(f finding.Finding) bool { return !f.WouldDeny })); len(spared) > 0 {
+		for _, id := range spared {
+			w.Metrics.WouldDeny.WithLabelValues(id).Inc()
+		}
+		resp.audit("would-deny", strings.Join(spared, ","))
+		w.logWrite("would deny", req, spared, zap.Bool("wouldDeny", true))
 	}
 	return result, nil
+}
+
+// logWrite gives rule ids only: messages quote annotation values, which can be secret.
+// The subject is in the message because zap samples lines whose messages are equal.
+func (w *Webhook) logWrite(what string, req *engine.Request, rules []string, more ...zap.Field) {
+	w.Log.Info(what+" "+subject(req), append(more,
+		zap.String("kind", req.Kind.Name), zap.String("namespace", req.Namespace), zap.String("name", req.Name),
+		zap.String("operation", string(req.Operation)), zap.String("user", req.User), zap.Bool("dryRun", req.DryRun),
+		zap.Strings("rules", rules))...)
 }

@@ -16,6 +16,7 @@ type Metrics struct {
 
 	Decisions         *prometheus.CounterVec // webhook, kind, result
 	Findings          *prometheus.CounterVec // rule, action
+	WouldDeny         *prometheus.CounterVec // rule
 	Mutations         *prometheus.CounterVec // mutation
 	Duration          *prometheus.HistogramVec
 	LiveReads         *prometheus.CounterVec // kind, result
@@ -38,6 +39,7 @@ func New() *Metrics {
 		Registry:  registry,
 		Decisions: counter("usher_decisions_total", "Admission requests, by what came of them.", "webhook", "kind", "result"),
 		Findings:  counter("usher_findings_total", "Findings, by rule and by the action taken.", "rule", "action"),
+		WouldDeny: counter("usher_would_deny_total", "Writes that a rule would have denied without enforcement: Warn.", "rule"),
 		Mutations: counter("usher_mutations_total", "Writes that a mutation changed.", "mutation"),
 		LiveReads: counter("usher_live_reads_total", "Reads from the API server on behalf of a request.", "kind", "result"),
 		Duration: factory.NewHistogramVec(prometheus.HistogramOpts{

@@ -18,7 +18,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"ingress-usher.io/usher/internal/engine"
+	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/lookup/cluster"
+	"ingress-usher.io/usher/internal/validate"
 	"ingress-usher.io/usher/internal/webhook/admit"
 	"ingress-usher.io/usher/internal/webhook/metrics"
 )
@@ -40,6 +42,12 @@ func Run(stop context.Context, options Options, log *zap.Logger) error {
 		return err
 	}
 	s := &server{Options: options, log: log, metrics: metrics.New()}
+	// A series that starts at 1 has no increase, and the first would-be denial is the one to see.
+	for _, rule := range validate.Rules() {
+		if rule.Role != finding.Notice {
+			s.metrics.WouldDeny.WithLabelValues(rule.ID)
+		}
+	}
 	certificate, configureTLS, err := s.setUpTLS()
 	if err != nil {
 		return err

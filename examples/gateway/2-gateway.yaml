@@ -1,9 +1,4 @@
 # A Gateway that takes the routes of every namespace, for hosts below example.com.
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: infra
----
 apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
 metadata:

@@ -1,0 +1,5 @@
+# The platform team's namespace.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: infra

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ingress-usher.io/usher/internal/cli/check"
+	"ingress-usher.io/usher/internal/cli/explain"
+	"ingress-usher.io/usher/internal/cli/report"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+)
+
+func explainCommand(outcome *report.Outcome) *cobra.Command {
+	in := input{extraTypes: kube.Types{explain.EndpointsType()}}
+	var out output
+	command := &cobra.Command{
+		Use:   "explain (PATH... | --cluster KIND/NAME)",
+		Short: "Show where a route leads, and which policy gave it what",
+		Long: `For each Ingress and Gateway API route, show the chain from host to path, Service
+and port with its findings; whose each field is; which policies apply and why the
+others do not; and each setting with the policy that gave it.
+
+With --cluster it takes a stored route as KIND/NAME, and also counts each port's ready
+endpoints. Other input and the exit codes are those of "usher check".`,
+		Example: `  usher explain --cluster --namespace shop ingress/web
+  usher explain --policy policy.yaml deploy/
+  usher explain --cluster --output json httproute/web`,
+		RunE: func(command *cobra.Command, args []string) error {
+			run, err := in.explainedRun(command, args)
+			if err != nil {
+				return err
+			}
+			explanations, rest := run.Explain()
+			run.Report.WarningsAsErrors = out.warningsAsErrors
+			*outcome = run.Report.Outcome()
+			stdout, stderr := command.OutOrStdout(), command.ErrOrStderr()
+			if out.format.value == "json" {
+				err = rest.WriteExplanationsJSON(stdout, explanations)
+			} else {
+				err = errors.Join(report.WriteExplanations(stdout, explanations, out.colorFor(stdout)), rest.WriteText(stdout, out.colorFor(stdout)))
+			}
+			return errors.Join(err, rest.WriteErrors(stderr, out.colorFor(stderr)))
+		},
+	}
+	in.addFileFlags(command)
+	out.addFlags(command, "text", "json")
+	return command
+}
+
+// explainedRun takes one argument that is no file for KIND/NAME.
+func (in *input) explainedRun(command *cobra.Command, args []string) (*check.Run, error) {
+	kindName, name, named := strings.Cut(args[0], "/")
+	if _, err := os.Stat(args[0]); !in.cluster || len(args) > 1 || !named || err == nil {
+		return in.checkFiles(command, args)
+	}
+	options, err := in.options(command)
+	if err != nil {
+		return nil, err
+	}
+	if options.Namespace == "" {
+		return nil, errors.New("--namespace is empty")
+	}
+	var kinds []string
+	for _, t := range options.Engine.Types() {
+		if handler := options.Engine.Handler(t.Kind); handler == nil || !handler.HasRoutes() {
+			continue
+		}
+		typed := strings.TrimSuffix(strings.ToLower(kindName), "."+t.Group)
+		if kinds = append(kinds, strings.ToLower(t.Name)); slices.Contains([]string{strings.ToLower(t.Name), t.Plural}, typed) || typed == "ing" && t.Kind == kube.Ingresses {
+			return check.Stored(options, t.Kind, name), nil
+		}
+	}
+	return nil, fmt.Errorf("%s is neither a file nor KIND/NAME of a route; the kinds are %s", finding.Quote(args[0]), strings.Join(kinds, ", "))
+}

@@ -1,0 +1,98 @@
+package validate
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
+	"ingress-usher.io/usher/internal/policy"
+	"ingress-usher.io/usher/internal/route"
+)
+
+var hostReserved = &finding.Rule{
+	ID: "host-reserved", Default: v1alpha1.ActionDeny, Role: finding.Guard,
+	Summary: "A policy's reservedHosts keeps a host for other namespaces. A wildcard, a regular expression and a route for every host are refused if they reach into any such name.",
+	Remedy:  "Use another host, name each host instead of a wildcard, or ask the platform team to have the policy select this namespace.",
+}
+
+// excluded reports whether some host is reserved for other namespaces.
+func (c *check) excluded() bool {
+	if !c.Scope.Reserves() {
+		return false
+	}
+	_, foreign := c.Scope.Foreign("")
+	return foreign && !c.ignores(hostReserved)
+}
+
+func checkReserved(c *routeCheck) {
+	if !c.Scope.Reserves() {
+		return
+	}
+	c.checkEachHost(func(host *route.Host) (finding.Finding, bool) {
+		reservation, foreign := c.foreignTo(host)
+		if !foreign {
+			return finding.Finding{}, false
+		}
+		return c.reserved(reservation, c.guardClasses(), host, c.inherited[host.Name].name), true
+	})
+}
+
+// foreignTo lets a route present a wildcard certificate that it was given, which serves no
+// request. One that it has issued is valid one level down.
+func (c *routeCheck) foreignTo(host *route.Host) (policy.Reservation, bool) {
+	domain, isWildcard := strings.CutPrefix(host.Name, "*.")
+	if host.Claim != route.Certificate || !isWildcard {
+		return c.Scope.Foreign(host.Name)
+	}
+	if len(c.route.IssuedSecrets) == 0 {
+		return policy.Reservation{}, false
+	}
+	if reservation, foreign := c.Scope.Covering(host.Name); foreign {
+		return reservation, true
+	}
+	return c.Scope.Inside(host.Name, func(pattern string) bool {
+		_, parent, _ := strings.Cut(pattern, ".")
+		return parent == domain
+	})
+}
+
+func (c *check) reserved(reservation policy.Reservation, classes []string, host *route.Host, through string) finding.Finding {
+	what, fix, key := describeHost(host, through, "a host of your own", "hosts of your own")
+	how := "reaches into"
+	if covering, _ := c.Scope.Covering(host.Name); covering == reservation {
+		how = "falls under"
+	}
+	found := hostReserved.At(host.Field.String(), "%s %s %s, which IngressPolicy %s reserves for other namespaces; %s, or have the reservation changed",
+		what, how, finding.Quote(reservation.Pattern), finding.Quote(reservation.By.Name), fix).Keyed(key)
+	if len(classes) == 0 {
+		classes = c.Scope.Classes()
+	}
+	found.Class, _ = c.strictest(hostReserved, classes)
+	return c.unlessLabelled(found, c.mayHold(reservation))
+}
+
+// mayHold reports whether a reservation may be this namespace's by labels that the
+// files do not tell. Where they have a namespace that holds it, that is taken to be the one.
+func (c *check) mayHold(reservation policy.Reservation) bool {
+	if !c.Scope.Assumed {
+		return false
+	}
+	selector := reservation.By.Selector()
+	if selector == nil {
+		return false
+	}
+	requirements, _ := selector.Requirements()
+	if slices.ContainsFunc(requirements, func(r labels.Requirement) bool {
+		return r.Key() == corev1.LabelMetadataName && !r.Matches(labels.Set(c.Scope.Namespace.Labels))
+	}) {
+		return false
+	}
+	namespaces, _ := lookup.List[*kube.Namespace](c.Lookup, kube.Namespaces, "") // files cannot fail
+	return !slices.ContainsFunc(namespaces, reservation.By.Selects)
+}
