@@ -231,3 +231,8 @@ func TestAClassAnnotationBesideTheFieldEscapesNoList(t *testing.T) {
 	expect(t, cluster, object(`{ingress: web, class: nginx, routes: [bank.test], annotations: {kubernetes.io/ingress.class: public}}`), old,
 		"Deny host-not-allowed spec.rules[0].host: ")
 }
+
+func (f failing) Digest(kind kube.Kind, build func([]kube.Item) kube.Item) (kube.Item, error) {
+	items, err := f.List(kind, "")
+	return build(items), err
+}

@@ -92,7 +92,7 @@ func TestIngress(t *testing.T) {
 
 func TestService(t *testing.T) {
 	old := &kube.Service{Header: kube.Header{Namespace: "shop", Name: "web"}, Ports: []kube.Port{{Name: "http", Number: 80}, {Number: 81}}}
-	stranded := []string{`spec.ports: Ingress "web" still routes to a port that Service "web" is dropping; update or delete the Ingress [service-in-use]`}
+	stranded := []string{`spec.ports: Ingress "web" still routes to a port that Service "web" is dropping; that is fine if this release changes the Ingress next, and otherwise update or delete it [service-in-use]`}
 	for name, test := range map[string]struct {
 		ports []kube.Port
 		want  []string

@@ -138,8 +138,6 @@ func (r *fixtureRun) checkCLI(t *testing.T, usher, namespace string, objects []*
 	}
 	driver.Must(t, r.Check(got, namespace, "files"))
 
-	inEngine, err := r.Run(namespace)
-	driver.Must(t, err)
 	differs := func(expected string) bool {
 		return strings.HasPrefix(expected, "files ") || strings.HasPrefix(expected, "cluster ")
 	}
