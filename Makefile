@@ -1,6 +1,7 @@
 VERSION  ?= $(shell sed -n 's/^appVersion: //p' deploy/chart/Chart.yaml)
 COMMIT   ?= $(shell git rev-parse --short=12 HEAD 2>/dev/null)
-IMAGE    ?= localhost/ingress-usher:$(VERSION)
+IMAGE_REPOSITORY ?= localhost/ingress-usher
+IMAGE    ?= $(IMAGE_REPOSITORY):$(VERSION)
 ARCH     ?= $(shell go env GOARCH)
 BUILDER  ?= $(if $(shell command -v buildah),buildah,docker)
 FUZZTIME ?= 1m
@@ -8,11 +9,12 @@ FUZZTIME ?= 1m
 MODULES := . $(patsubst %/go.mod,%,$(wildcard test/*/go.mod))
 STAMP   := ingress-usher.io/usher/internal/version
 LDFLAGS  = -s -w -X $(STAMP).version=$(VERSION) -X $(STAMP).commit=$(COMMIT)
+IMAGE_FLAGS = --platform linux/$(ARCH) --build-arg VERSION=$(VERSION) --build-arg COMMIT=$(COMMIT) --tag $(IMAGE)
 
 export CGO_ENABLED := 0
 GO_TEST := $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test)
 
-.PHONY: help build generate verify test test-race test-oldest lint demo up image image-check fuzz bench bench-growth
+.PHONY: help build generate verify test test-race test-oldest lint demo up image image-check release fuzz bench bench-growth
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' Makefile
@@ -38,7 +40,8 @@ test-race: ## Run the race detector on the packages that share state, which is f
 test-oldest: ## Run the hooks' conditions and some fixtures on the oldest Kubernetes that Usher supports
 	K8S_VERSION=1.30.3 go test -vet=off -count=1 -run 'Status|Finalizer|DefaultParent|Stranded|FixturesOnTheAPIServer/^(update|tls|stackset)' ./test/e2e
 
-lint: ## Run go vet and golangci-lint on every module
+lint: ## Run actionlint, and go vet and golangci-lint on every module
+	"$$(hack/tool.sh actionlint)"
 	@set -e; lint=$$(hack/tool.sh golangci-lint); for module in $(MODULES); do \
 		echo "lint $$module"; \
 		(cd $$module && go vet ./... && "$$lint" run --config '$(CURDIR)/.golangci.yml' ./...); \
@@ -51,11 +54,14 @@ up: ## Run that control plane with Usher until Ctrl-C
 	@go build -o bin/demo ./hack/demo && bin/demo --up
 
 image: ## Build the container image IMAGE for ARCH
-	GOOS=linux GOARCH=$(ARCH) go build -ldflags '$(LDFLAGS)' -o bin/linux-$(ARCH)/ ./cmd/webhook ./cmd/usher
-	$(BUILDER) build --platform linux/$(ARCH) --build-arg VERSION=$(VERSION) --build-arg COMMIT=$(COMMIT) --tag $(IMAGE) .
+	$(BUILDER) build $(IMAGE_FLAGS) .
 
-image-check: image ## Build the image and run it against a control plane, with buildah
+image-check: ## Build the image with buildah and no registry, and run it against a control plane
+	hack/local-image.sh $(IMAGE_FLAGS) .
 	go test -vet=off -tags image -count=1 -run TestImage ./test/production -image $(IMAGE) -version $(VERSION) -commit $(COMMIT)
+
+release: ## Make the archives, SBOMs, checksums, chart and install.yaml of VERSION in dist/
+	hack/release.sh $(VERSION) $(IMAGE_REPOSITORY) $(if $(PUBLISH),--publish)
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	hack/fuzz.sh $(FUZZTIME)

@@ -21,17 +21,8 @@ render() {
 cp -R "$out/deploy/crds" "$out/deploy/chart/crds"
 
 {
-	cat <<YAML
-$notice
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: ingress-usher
-  labels:
-    pod-security.kubernetes.io/enforce: restricted
-YAML
-	cat "$out"/deploy/crds/*.yaml
-	render
+	echo "$notice"
+	hack/manifest.sh deploy/chart "$out/deploy/crds"
 } >"$out/deploy/install.yaml"
 
 image=$(render --show-only templates/deployment.yaml | sed -n 's/^ *image: //p')

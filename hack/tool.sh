@@ -91,6 +91,9 @@ kube-controller-manager)
 	;;
 helm) conda_or_path kubernetes-helm 4.2.0 ;;
 traefik) conda_or_path traefik 3.7.1 ;;
+goreleaser) conda_or_path goreleaser 2.11.2 ;;
+syft) conda_or_path syft 1.44.0 ;;
+actionlint) conda_or_path actionlint 1.7.12 ;;
 golangci-lint) conda_or_path golangci-lint 2.12.2 ;;
 prometheus | promtool)
 	from_path

@@ -1,5 +1,5 @@
 image:
-  # No image is published. Build one with `make image`, push it, and name it here.
+  # A release's chart names its image. From a clone, run `make image`, push it, and name it here.
   repository: localhost/ingress-usher
   # Empty means the chart's appVersion.
   tag: ""
@@ -31,6 +31,9 @@ operators:
   readResources: []
 
 webhook:
+  # Where the pods listen for the API server, and for the kubelet's probes.
+  port: 9443
+  healthPort: 8081
   # What happens to a write of an Ingress or a Gateway API route while Usher cannot
   # answer: Fail refuses it, Ignore stores it unchanged and unchecked. All other hooks fail open.
   failurePolicy: Fail
@@ -79,6 +82,10 @@ clientAuth:
 
 replicas: 2
 
+# Run on the nodes' network, for an API server that cannot reach pods, as on EKS with
+# another CNI than Amazon's. Each replica then needs a node with its three ports free.
+hostNetwork: false
+
 # The request covers 10,000 Services and the limit 100,000; see docs/performance.md.
 # GOMEMLIMIT is set to 90% of the memory limit, which must be in Mi or Gi.
 resources:
@@ -125,6 +132,8 @@ networkPolicy:
 
 metrics:
   enabled: true
+  # Where the pods serve them. The Service's port is always 8080.
+  port: 8080
   # A ConfigMap with a Grafana dashboard, labelled for the sidecar of Grafana's chart.
   dashboard:
     enabled: false

@@ -15,12 +15,13 @@ func checkCommand(outcome *report.Outcome) *cobra.Command {
 		Long: `Mutate and validate manifests as the webhook would, and report each finding at
 its file and line.
 
-A PATH is a file, a folder (searched for .yaml, .yml and .json) or - for standard
-input. All input is one bundle, in any order: its Services, operators' resources,
-Namespaces, IngressClasses, Gateways, ReferenceGrants, issuers and IngressPolicies count.
+A PATH is a file, a folder or - for standard input. In a folder, each kustomization
+that no other includes is built and checked as a bundle of its own, as Flux or Argo CD
+would deploy it. All other manifests are one bundle, in any order. Chart templates,
+hidden folders and what git ignores are passed over.
 
 Exit codes: 0 would be admitted, 1 would be refused, 2 could not tell.`,
-		Example: `  usher check deploy/
+		Example: `  usher check .
   helm template shop ./chart | usher check --namespace shop -
   kustomize build overlays/prod | usher check --policy policy.yaml -
   usher check --cluster ingress.yaml

@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +16,7 @@ import (
 
 	"ingress-usher.io/usher/internal/cli/check"
 	"ingress-usher.io/usher/internal/cli/manifest"
+	"ingress-usher.io/usher/internal/cli/repository"
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
@@ -54,6 +57,7 @@ func (in *input) addFileFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVarP(&in.namespace, "namespace", "n", "default", "namespace of manifests that name none")
 	flags.StringArrayVar(&in.exclude, "exclude", nil, "leave out of folders whatever matches this `pattern`, by name or path; may be repeated")
+	flags.BoolVar(&in.allowEmpty, "allow-empty", false, "exit 0 when there is nothing to check")
 	flags.BoolVar(&in.cluster, "cluster", false, "lay the manifests over the live cluster, which is only read")
 	command.Args = func(_ *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
@@ -85,11 +89,25 @@ func (in *input) checkFiles(command *cobra.Command, paths []string) (*check.Run,
 	if err != nil {
 		return nil, err
 	}
-	loader := manifest.Loader{Stdin: command.InOrStdin(), Exclude: in.exclude}
-	manifests := loader.Load(paths...)
+	loader := in.loader(command, options.Engine)
+	status := &progress{out: command.ErrOrStderr(), enabled: isTerminal(command.ErrOrStderr())}
+	defer status.clear()
+	// Kustomize logs of deprecated fields and unused vars, which are not Usher's to report.
+	log.SetOutput(io.Discard)
+	manifests := repository.Load(loader, paths, func(done, total int) { status.showf("Building: %d of %d", done, total) })
 	// A policy file that is also among the paths is checked once, as one of them.
 	options.Policies = loader.Unseen(options.Policies)
 	return check.Files(options, manifests), nil
+}
+
+func (in *input) loader(command *cobra.Command, rules *engine.Engine) *manifest.Loader {
+	var kinds []string
+	for _, t := range rules.Types() {
+		if rules.Handler(t.Kind) != nil {
+			kinds = append(kinds, t.Name)
+		}
+	}
+	return &manifest.Loader{Stdin: command.InOrStdin(), Exclude: in.exclude, Kinds: manifest.KindPattern(kinds)}
 }
 
 func (in *input) options(command *cobra.Command) (check.Options, error) {
@@ -107,8 +125,7 @@ func (in *input) options(command *cobra.Command) (check.Options, error) {
 	if in.namespace != "" && !kube.IsName(in.namespace) {
 		return options, fmt.Errorf("--namespace %s is not a namespace name; use lowercase letters, digits and -", finding.Quote(in.namespace))
 	}
-	loader := manifest.Loader{Stdin: command.InOrStdin(), Exclude: in.exclude}
-	options.Policies = loader.Load(in.policies...)
+	options.Policies = in.loader(command, options.Engine).Load(in.policies...)
 	isPolicy := func(o *manifest.Object) bool {
 		return strings.EqualFold(o.Kind, policy.Kind.Name) || strings.EqualFold(o.Kind, operator.ProfileKind.Name)
 	}

@@ -24,7 +24,7 @@ func (o *output) addFlags(command *cobra.Command, formats ...string) {
 }
 
 func (o *output) addReportFlags(command *cobra.Command, more ...string) {
-	o.addFlags(command, append([]string{"text", "json", "sarif", "github", "junit"}, more...)...)
+	o.addFlags(command, append([]string{"text", "json", "sarif", "github", "junit", "gitlab", "codequality"}, more...)...)
 }
 
 func (o *output) colorFor(stream io.Writer) report.Color {
@@ -51,6 +51,8 @@ func (o *output) write(command *cobra.Command, r *report.Report) error {
 		err = r.WriteSARIF(stdout)
 	case "junit":
 		err = r.WriteJUnit(stdout)
+	case "gitlab", "codequality":
+		err = r.WriteCodeQuality(stdout)
 	case "report":
 		err = r.WriteOpenReports(stdout)
 	case "github":

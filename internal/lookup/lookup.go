@@ -29,6 +29,11 @@ type Lookup interface {
 	Digest(kind kube.Kind, build func([]kube.Item) kube.Item) (kube.Item, error)
 	// Routes returns those of a kind that are filed under a key, by namespace and name.
 	Routes(kind kube.Kind, key route.Key) ([]*route.Summary, error)
+	// Rivals is Routes for a route of a namespace that looks for one to compete with. Of many
+	// that are alike in their traits, it may return only a few within the namespace and a few without.
+	Rivals(kind kube.Kind, key route.Key, namespace string) ([]*route.Summary, error)
+	// Unrendered names what may create any Service in a namespace without the files showing it, or returns "".
+	Unrendered(namespace string) string
 	// Versions returns those in which a kind is served, the one that Usher reads
 	// first. There is none for a kind whose CRD does not exist, or that Usher does not read.
 	Versions(kind kube.Kind) []string

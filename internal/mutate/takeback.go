@@ -75,8 +75,9 @@ func (m *write) appliesRecord() bool {
 		m.applied.at("metadata", "annotations", v1alpha1.AnnotationInjected) != nil
 }
 
+// claimsAnnotation also holds for a replace with a manifest that has no record, and so is no export.
 func (m *mutation) claimsAnnotation(key string) bool {
-	return m.claims(m.manifest != nil && lists(m.manifest.Metadata.Annotations, key, m.ingress.Annotations[key]), "metadata", "annotations", key)
+	return m.fieldManager == kubectlReplace && m.requestRecord == nil && isIssuerAnnotation(key) || m.claims(m.manifest != nil && lists(m.manifest.Metadata.Annotations, key, m.ingress.Annotations[key]), "metadata", "annotations", key)
 }
 
 func (m *mutation) claimsLabel(key string) bool {

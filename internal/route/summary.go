@@ -2,6 +2,7 @@ package route
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"slices"
 
@@ -136,4 +137,19 @@ func (s *Summary) PortsOf(namespace, service string) iter.Seq[kube.BackendPort] 
 // HasPathTo reports whether a rule's path has the Service as its backend.
 func (s *Summary) HasPathTo(service string) bool {
 	return slices.ContainsFunc(s.usesOf(s.Namespace, service), func(u use) bool { return u.as == OfMatch })
+}
+
+// Look is equal for two routes that would compete alike under a key, their namespaces aside.
+func (s *Summary) Look(key Hash) string {
+	look := fmt.Append(nil, s.Terminating, s.Classes(), s.Canary, s.Conditional, s.Part, s.Transient, s.AddressGroup, s.Listeners)
+	s.HasWith(key, func(detail Detail) bool {
+		look = append(look, byte(detail))
+		return false
+	})
+	if s.Binding != nil {
+		for _, parent := range s.Binding.Parents {
+			look = fmt.Append(look, parent.Ref, parent.Section, parent.Port, s.Binding.DefaultGateways)
+		}
+	}
+	return string(look)
 }

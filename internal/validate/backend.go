@@ -20,7 +20,7 @@ import (
 var (
 	backendServiceMissing = &finding.Rule{
 		ID: "backend-service-missing", Default: v1alpha1.ActionDeny,
-		Summary: "A backend's Service does not exist, no operator's resource declares it, and nothing says that it is yet to come.",
+		Summary: "A backend's Service does not exist, no operator's resource declares it, and nothing says that it is yet to come. In the CLI it only warns where a chart or a remote base may create the Service.",
 		Remedy:  "Correct the name, apply the Service first, list it in the ingress-usher.io/expected-services annotation, or describe its operator with an OperatorProfile.",
 	}
 	backendPortMissing = &finding.Rule{

@@ -20,6 +20,13 @@ const maxSuggestions = 20
 // serviceMissing is for a Service that neither exists nor is declared. listed says that expected-services has it.
 func (b *backendCheck) serviceMissing(backend *route.Backend, listed bool) (finding.Finding, bool) {
 	name := finding.Quote(backend.Service)
+	if cause := b.Lookup.Unrendered(backend.Namespace); cause != "" {
+		fix := "check with --cluster to be sure"
+		if near := b.nearest(backend); near != "" {
+			fix += ", or did you mean " + finding.Quote(near) + "?"
+		}
+		return backendServiceMissing.At(backend.NameField(), "Service %s is not in the files, but %s may create it; %s", name, cause, fix).Keyed(backend.Service).UncertainIf(true), true
+	}
 	when, hint, err := b.whoCreates(backend)
 	switch {
 	case b.Horizon == Stored && listed:

@@ -70,7 +70,7 @@ func (c *ingressCheck) checkCanaryPaths() {
 			continue
 		}
 		// Without the index, the live list below has the answer.
-		candidates, _ := c.Lookup.Routes(c.route.Kind, path.Key())
+		candidates, _ := c.Lookup.Rivals(c.route.Kind, path.Key(), c.route.Namespace)
 		paired[hash] = slices.ContainsFunc(candidates, func(other *route.Summary) bool { return other.HasPath(hash, details) && c.canBePrimary(other) })
 		if !paired[hash] && first < 0 {
 			first = i

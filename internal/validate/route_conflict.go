@@ -167,7 +167,7 @@ func (r *rivalCheck) find(s search, field route.Field) rival {
 		return known
 	}
 	rule := s.rule
-	routes, err := r.Lookup.Routes(r.route.Kind, s.key)
+	routes, err := r.Lookup.Rivals(r.route.Kind, s.key, r.route.Namespace)
 	if err != nil {
 		if _, action := r.strictest(rule, r.classesOrAll(&r.route.Traits)); rule.Role == finding.Guard && action == v1alpha1.ActionDeny {
 			r.undecided = fmt.Errorf("cannot check %s without the other Ingresses: %w", rule.ID, err)

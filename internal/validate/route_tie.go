@@ -122,7 +122,7 @@ func (t *tieCheck) attachToDefaults(who gateway.Applicant, gateways ...kube.Ref)
 
 // filedUnder returns none where the route itself is the only one.
 func (t *tieCheck) filedUnder(key route.Key, field route.Field) []*route.Summary {
-	routes, err := t.Lookup.Routes(t.route.Kind, key)
+	routes, err := t.Lookup.Rivals(t.route.Kind, key, t.route.Namespace)
 	if err != nil {
 		if t.denies(routeConflict) {
 			t.undecided = fmt.Errorf("cannot check %s without the other routes: %w", routeConflict.ID, err)

@@ -24,7 +24,7 @@ var families = []family{
 	{anyRoute: checkHosts, rules: []*finding.Rule{hostNotAllowed, hostUnchecked}},
 	{anyRoute: checkReserved, rules: []*finding.Rule{hostReserved}},
 	{ingress: checkAllowedClass, rules: []*finding.Rule{classNotAllowed}},
-	{anyRoute: checkForbidden, rules: []*finding.Rule{annotationForbidden}},
+	{anyRoute: checkForbidden, rules: []*finding.Rule{AnnotationForbidden}},
 	{ingress: checkLocks, rules: []*finding.Rule{defaultLocked}},
 	{ingress: checkRivals, gateway: checkTies, rules: []*finding.Rule{routeConflict, routeDuplicate}},
 	{gateway: checkParents, rules: []*finding.Rule{parentMissing, parentRefuses, hostnameUnmatched}},
@@ -49,7 +49,7 @@ var families = []family{
 
 // Rules returns the whole catalogue, by id.
 func Rules() []*finding.Rule {
-	rules := []*finding.Rule{serviceInUse, parentInUse, canaryPrimaryInUse, policyInvalid, policyReferenceMissing, reservationShared, profileInvalid, LookupFailed, APIRemoved, ManifestInvalid}
+	rules := []*finding.Rule{serviceInUse, parentInUse, canaryPrimaryInUse, policyInvalid, policyReferenceMissing, reservationShared, profileInvalid, LookupFailed, APIRemoved, ManifestInvalid, BackendSelectsNothing, BackendTargetPortMissing}
 	for _, family := range families {
 		rules = append(rules, family.rules...)
 	}

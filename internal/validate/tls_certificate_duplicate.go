@@ -17,11 +17,11 @@ func checkCertificates(c *routeCheck) {
 		return
 	}
 	for _, secret := range c.route.IssuedSecrets {
+		sameSecret := route.Key{Index: route.BySecret, Scope: c.route.Namespace, Value: secret.Name}.Hash()
 		for i := 0; i < len(secret.Hosts) && !c.Done(); i++ {
 			others, err := c.routesWhere(c.route.Kind, route.Key{Index: route.ByCertificate, Scope: secret.Hosts[i]}, 1, c.denies(tlsCertificateDuplicate), func(other *route.Summary) bool {
 				// tls-secret-shared is for two that name one Secret.
-				return !c.route.Is(other) && other.Class() == c.route.Class() && c.controller.ShareAddress(&c.route.Traits, &other.Traits) &&
-					!other.Has(route.Key{Index: route.BySecret, Scope: c.route.Namespace, Value: secret.Name}.Hash())
+				return !other.Has(sameSecret) && !c.route.Is(other) && other.Class() == c.route.Class() && c.controller.ShareAddress(&c.route.Traits, &other.Traits)
 			})
 			if !c.failed(secret.Field.String(), "the other Ingresses", err) && len(others) > 0 {
 				fix := "write spec.tls here with that Ingress's secretName, and no issuer annotation"

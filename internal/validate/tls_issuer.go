@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"errors"
 	"strings"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
@@ -53,10 +54,28 @@ func checkIssuer(c *ingressCheck) {
 		if len(c.Lookup.Versions(kind)) == 0 {
 			fix = "install cert-manager"
 		}
+		// Files that have the name under the other kind are meant to have the issuer.
+		if other := c.otherIssuer(kind, name); other != "" {
+			if fix = other; errors.Is(err, lookup.ErrUnknowable) {
+				err = nil
+			}
+		}
 		if !c.failed(finding.AnnotationField(key), what, err) {
 			c.Report(tlsIssuerMissing.At(finding.AnnotationField(key), "there is no %s, so no certificate will be issued; %s", what, fix).Keyed(what).Related())
 		}
 	}
+}
+
+// otherIssuer returns the fix if an issuer of the other kind has the name, and else "".
+func (c *ingressCheck) otherIssuer(kind kube.Kind, name string) string {
+	other, namespace, key := kube.Issuers, c.route.Namespace, cmapi.IngressIssuerNameAnnotationKey
+	if kind == kube.Issuers {
+		other, namespace, key = kube.ClusterIssuers, "", cmapi.IngressClusterIssuerNameAnnotationKey
+	}
+	if issuer, _ := c.Lookup.Get(other, namespace, name); issuer == nil {
+		return ""
+	}
+	return "the " + other.Name + " of that name takes the annotation " + key
 }
 
 func issuerConflicts(annotations map[string]string) (findings []finding.Finding) {

@@ -26,7 +26,7 @@ func TestManifestInvalidAgreesWithTheAPIServer(t *testing.T) {
 	type variation struct{ old, new string }
 	valid := []variation{
 		{name, name}, {name, "name: a.b-c}"}, {name, "generateName: web-}"},
-		{name, "name: web, labels: {a.io/b: ''}, annotations: {A.io/B: any text}, finalizers: [a.io/b], creationTimestamp: null, generation: -1}"},
+		{name, "name: web, labels: {a.io/b: ''}, annotations: {A.io/B: any text}, finalizers: [a.io/b, orphan], creationTimestamp: null, generation: -1}"},
 		{name + ", " + spec, "name: web, annotations: {kubernetes.io/ingress.class: a}}, spec: {ingressClassName: a, "},
 		{spec, "status: {loadBalancer: {}}, " + spec},
 		{spec, spec + "tls: [{}], "}, {spec, spec + "tls: [{hosts: ['*.a.com'], secretName: a.b}], "},
@@ -40,7 +40,7 @@ func TestManifestInvalidAgreesWithTheAPIServer(t *testing.T) {
 	invalid := []variation{
 		{name, "}"}, {name, "name: Web}"}, {name, "name: a_b}"}, {name, "generateName: Web-}"}, {name, "name: " + strings.Repeat("a", 254) + "}"},
 		{name, "name: web, labels: {a: b c}}"}, {name, "name: web, labels: {a/b/c: d}}"}, {name, "name: web, annotations: {a b: c}}"},
-		{name, "name: web, annotations: {a: " + strings.Repeat("x", 256<<10) + "}}"}, {name, "name: web, finalizers: [a b]}"},
+		{name, "name: web, annotations: {a: " + strings.Repeat("x", 256<<10) + "}}"}, {name, "name: web, finalizers: [a b]}"}, {name, "name: web, finalizers: [mine]}"},
 		{name, "name: web, ownerReferences: [{apiVersion: v1, kind: Service, name: a}]}"}, {name, "name: web, annotation: {}}"},
 		{name + ", " + spec, "name: web, annotations: {kubernetes.io/ingress.class: a}}, spec: {ingressClassName: b, "},
 		{spec, spec + "ingressClassName: '', "}, {spec, spec + "ingressClassName: Nginx, "}, {spec, spec + "ingressclassname: a, "},

@@ -69,6 +69,8 @@ func (r *fixtureRun) check(ns *driver.Namespace, usher string) {
 		ns.Expect(ns.Write(verb+" --as-group system:masters --as "+fixture.OldWriter, r.Old.Expand(ns.Name, ns.Name)))
 		// Files alone know no old object, so the CLI is held to an update here.
 		r.checkCLI(t, usher, ns.Name, []*unstructured.Unstructured{subject}, "--cluster")
+	case r.verb == replace && slices.ContainsFunc(r.Policies, func(spec map[string]any) bool { return spec["enforcement"] == "Warn" }):
+		r.verb = clientSide // in a replace, what would be refused is old by then
 	case r.verb == replace && !r.Denied():
 		first = ns.Admitted(ns.Write("create --field-manager kubectl-replace", subject))
 	case r.verb == replace:

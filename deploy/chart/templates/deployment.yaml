@@ -1,5 +1,12 @@
 {{- if and .Values.clientAuth.name (not .Values.clientAuth.caConfigMap) }}
 {{- fail "clientAuth.name needs clientAuth.caConfigMap: without a CA nothing is verified" }}
+{{- end }}
+{{- /* Defaults, since "helm upgrade --reuse-values" leaves out those of a newer chart. */}}
+{{- $port := int (.Values.webhook.port | default 9443) }}
+{{- $healthPort := int (.Values.webhook.healthPort | default 8081) }}
+{{- $metricsPort := int (.Values.metrics.port | default 8080) }}
+{{- if or (eq $port $healthPort) (and .Values.metrics.enabled (has $metricsPort (list $port $healthPort))) }}
+{{- fail "webhook.port, webhook.healthPort and metrics.port must differ" }}
 {{- end -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -12,8 +19,14 @@ spec:
   replicas: {{ .Values.replicas }}
   strategy:
     rollingUpdate:
+      {{- if .Values.hostNetwork }}
+      # A node has room for one replica, so a spare one may find none.
+      maxUnavailable: 1
+      maxSurge: 0
+      {{- else }}
       maxUnavailable: 0
       maxSurge: 1
+      {{- end }}
   selector:
     matchLabels:
       {{- include "usher.selector" . | nindent 6 }}
@@ -27,6 +40,10 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: ingress-usher
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
       terminationGracePeriodSeconds: {{ add .Values.webhook.shutdownDelaySeconds .Values.webhook.timeoutSeconds 20 }}
       {{- include "usher.podPlacement" . | nindent 6 }}
       {{- range $key := list "priorityClassName" "affinity" "topologySpreadConstraints" }}
@@ -50,10 +67,10 @@ spec:
           image: {{ include "usher.image" . }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
-            - --port=9443
+            - --port={{ $port }}
             - --cert-dir=/etc/usher/tls
-            - --health-probe-bind-address=:8081
-            - --metrics-bind-address={{ ternary ":8080" "0" .Values.metrics.enabled }}
+            - --health-probe-bind-address=:{{ $healthPort }}
+            - --metrics-bind-address={{ ternary (printf ":%d" $metricsPort) "0" .Values.metrics.enabled }}
             - --shutdown-delay={{ .Values.webhook.shutdownDelaySeconds }}s
             - --max-in-flight={{ int .Values.webhook.maxInFlight }}
             - --zap-log-level={{ .Values.webhook.logLevel }}
@@ -75,12 +92,12 @@ spec:
           {{- end }}
           ports:
             - name: webhook
-              containerPort: 9443
+              containerPort: {{ $port }}
             - name: health
-              containerPort: 8081
+              containerPort: {{ $healthPort }}
             {{- if .Values.metrics.enabled }}
             - name: metrics
-              containerPort: 8080
+              containerPort: {{ $metricsPort }}
             {{- end }}
           readinessProbe:
             httpGet:

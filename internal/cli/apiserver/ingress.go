@@ -4,7 +4,11 @@
 package apiserver
 
 import (
+	"fmt"
+	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	metavalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -44,6 +48,7 @@ func CheckIngress(object []byte, namespace string, create bool) ([]finding.Findi
 	}
 	ingress.Namespace = namespace
 	found.checkMetadata(&ingress.ObjectMeta, true)
+	found.checkFinalizers(ingress.Finalizers)
 	found.checkClass(&ingress, create)
 	found.checkRules(&ingress.Spec)
 	found.checkTLS(ingress.Spec.TLS)
@@ -113,6 +118,16 @@ func narrow(path, bad string, meta *metav1.ObjectMeta) string {
 		return path
 	}
 	return path + "[" + first + "]"
+}
+
+// checkFinalizers is for built-in kinds. In a custom resource the API server only warns.
+func (r *refusals) checkFinalizers(finalizers []string) {
+	standard := []string{string(corev1.FinalizerKubernetes), metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents}
+	for i, name := range finalizers {
+		if !strings.Contains(name, "/") && !slices.Contains(standard, name) && len(validation.IsQualifiedName(name)) == 0 {
+			r.add(fmt.Sprintf("metadata.finalizers[%d]", i), "%s is not a standard finalizer; give it a domain, as in \"example.com/%s\"", finding.Quote(name), name)
+		}
+	}
 }
 
 func (r *refusals) checkClass(ingress *networkingv1.Ingress, create bool) {

@@ -13,18 +13,25 @@ import (
 // sees only the results of earlier rounds, so the input's order has no effect.
 func (r *Run) admit() {
 	r.each(func(s *subject) bool { return s.kind != nil }, r.overlay)
-	r.index()
-	// Cluster.Failures reports the error.
-	defaultClass, _ := r.lookup.DefaultClass()
-	r.each(requested, func(s *subject) error { return r.prepare(s, defaultClass) })
+	for _, b := range r.bundles {
+		b.index()
+	}
+	r.link()
+	for _, b := range r.bundles {
+		b.defaultClass, _ = b.lookup.DefaultClass() // Cluster.Failures reports the error
+	}
+	r.each(requested, r.prepare)
 
 	for now := range rounds {
 		due := func(s *subject) bool { return requested(s) && stagesOf(s.kind.Kind).round(s) == now }
 		if r.each(due, r.mutate) {
-			r.publish(func(t *kube.Type) bool { return t.Custom || now > resourceRound && t.Kind == kube.Ingresses })
+			for _, b := range r.bundles {
+				b.publish(func(t *kube.Type) bool { return t.Custom || now > resourceRound && t.Kind == kube.Ingresses })
+			}
 		}
 	}
 	r.each(requested, r.validate)
+	r.checkWorkloads()
 }
 
 func requested(s *subject) bool { return s.request != nil }
@@ -43,7 +50,7 @@ func (r *Run) each(chosen func(*subject) bool, step func(*subject) error) bool {
 }
 
 func (r *Run) mutate(s *subject) error {
-	result, err := r.options.Engine.Mutate(s.request, r.lookup)
+	result, err := r.options.Engine.Mutate(s.request, s.bundle.lookup)
 	if err != nil {
 		return err
 	}
@@ -86,7 +93,7 @@ func (s *subject) decode(text []byte) (kube.Object, error) {
 }
 
 func (r *Run) validate(s *subject) error {
-	verdict, err := r.options.Engine.Validate(s.request, r.lookup)
+	verdict, err := r.options.Engine.Validate(s.request, s.bundle.lookup)
 	if err != nil {
 		return err
 	}

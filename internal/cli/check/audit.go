@@ -7,6 +7,7 @@ import (
 
 	"ingress-usher.io/usher/internal/cli/manifest"
 	"ingress-usher.io/usher/internal/cli/report"
+	"ingress-usher.io/usher/internal/cli/repository"
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup"
@@ -23,7 +24,7 @@ func Audit(options Options, class string, progress func(done, total int)) *Run {
 	if only == "" {
 		options.Namespace = "default"
 	}
-	run := start(options, manifest.Set{})
+	run := start(options, repository.Contents{Bundles: []*repository.Bundle{{}}})
 	run.Report.Audit = true
 	// Under half of a previewed policy, the audit would mislead.
 	if len(run.Report.Errors) > 0 || !run.connect() {
@@ -73,7 +74,7 @@ func (r *Run) listStored(namespace string) []*subject {
 }
 
 func (r *Run) storedSubject(object files.Stored) *subject {
-	s := &subject{kind: r.types.Of(object.Kind), handler: r.options.Engine.Handler(object.Kind), namespace: object.Namespace, name: object.Name, object: object.JSON}
+	s := &subject{bundle: r.bundles[0], kind: r.types.Of(object.Kind), handler: r.options.Engine.Handler(object.Kind), namespace: object.Namespace, name: object.Name, object: object.JSON}
 	if s.skipped = r.skips(s.namespace); !s.skipped {
 		s.request = &engine.Request{Kind: object.Kind, Operation: engine.Create, Horizon: validate.Stored, Namespace: s.namespace, Name: s.name}
 	}

@@ -12,6 +12,7 @@ import (
 	"ingress-usher.io/usher/internal/cli/manifest"
 	"ingress-usher.io/usher/internal/cli/parallel"
 	"ingress-usher.io/usher/internal/cli/report"
+	"ingress-usher.io/usher/internal/cli/repository"
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
@@ -41,49 +42,59 @@ type Options struct {
 type Run struct {
 	Report report.Report
 
-	options  Options
-	types    kube.Types
+	options Options
+	types   kube.Types
+	bundles []*bundle
+	// lookup is that of the first bundle, which stored objects belong to.
 	lookup   *files.Lookup
 	subjects []*subject
 	// crds has an entry for each kind whose manifests are held against its CRD.
 	crds map[kube.Kind]func() (*apiserver.CRD, error)
 }
 
-// Files checks a set of manifests as one bundle, so their order does not matter.
-func Files(options Options, input manifest.Set) *Run {
+// Files checks each bundle as a whole, so the order of its manifests does not matter.
+func Files(options Options, input repository.Contents) *Run {
 	run := start(options, input)
 	if run.connect() {
 		run.admit()
 		run.finish()
-		run.requireSubjects(input)
+		run.requireSubjects()
 	}
 	return run
 }
 
-func start(options Options, input manifest.Set) *Run {
-	run := &Run{options: options, lookup: files.New(options.Engine.Types, options.Cluster)}
-	run.Report.Errors = slices.Concat(options.Policies.Problems, input.Problems)
-	run.useProfiles(input)
+func start(options Options, input repository.Contents) *Run {
+	run := &Run{options: options}
+	run.Report.Errors, run.Report.Notes = slices.Concat(options.Policies.Problems, input.Problems), input.Notes
+	objects := input.Objects()
+	run.useProfiles(objects)
 	run.types = options.Engine.Types()
-	run.findCRDs(slices.Concat(input.Objects, options.Policies.Objects))
-	run.subjects = slices.Concat(
-		parallel.Map(options.Policies.Objects, func(o *manifest.Object) *subject { return run.read(o, true) }),
-		parallel.Map(input.Objects, func(o *manifest.Object) *subject { return run.read(o, false) }),
-	)
+	run.findCRDs(slices.Concat(objects, options.Policies.Objects))
+	for _, contents := range input.Bundles {
+		run.bundles = append(run.bundles, run.newBundle(contents))
+	}
+	run.lookup = run.bundles[0].lookup
+	extras := parallel.Map(options.Policies.Objects, func(o *manifest.Object) *subject { return run.read(run.bundles[0], o, true) })
+	run.subjects = slices.Clone(extras)
+	for _, b := range run.bundles {
+		own := parallel.Map(b.Objects, func(o *manifest.Object) *subject { return run.read(b, o, false) })
+		b.subjects, run.subjects = slices.Concat(extras, own), append(run.subjects, own...)
+	}
 	return run
 }
 
 // useProfiles reads the profiles ahead of all else, since they say which other kinds to read.
-func (r *Run) useProfiles(input manifest.Set) {
+func (r *Run) useProfiles(objects []*manifest.Object) {
 	r.types = r.options.Engine.Types()
-	for i, object := range slices.Concat(r.options.Policies.Objects, input.Objects) {
+	all := r.newBundle(&repository.Bundle{})
+	for i, object := range slices.Concat(r.options.Policies.Objects, objects) {
 		if strings.EqualFold(object.Kind, operator.ProfileKind.Name) {
-			r.subjects = append(r.subjects, r.read(object, i < len(r.options.Policies.Objects)))
+			all.subjects = append(all.subjects, r.read(all, object, i < len(r.options.Policies.Objects)))
 		}
 	}
-	r.index()
+	all.index()
 	// Cluster.Failures reports the error.
-	profiles, _ := operator.ProfilesOf(r.lookup)
+	profiles, _ := operator.ProfilesOf(all.lookup)
 	r.options.Engine.UseProfiles(profiles)
 }
 
@@ -100,7 +111,16 @@ func (r *Run) connect() bool {
 // finish fills in the report.
 func (r *Run) finish() {
 	skipped := map[string]int{}
+	first := map[string]*bundle{}
 	for i, part := range parallel.Map(r.subjects, (*subject).describe) {
+		// Overlays share their base, and what is said of it is said once.
+		if s := r.subjects[i]; len(r.bundles) > 1 && s.kind != nil {
+			said := part.Said(s.identity().String() + s.source.File())
+			if first[said] = cmp.Or(first[said], s.bundle); first[said] != s.bundle {
+				s.repeats = true
+				continue
+			}
+		}
 		r.Report.Results = append(r.Report.Results, part.Results...)
 		r.Report.Notes = append(r.Report.Notes, part.Notes...)
 		r.Report.Errors = append(r.Report.Errors, part.Errors...)
@@ -142,11 +162,11 @@ func (r *Run) noteOddities() {
 }
 
 // requireSubjects keeps a wrong path or an empty pipe from passing as a green run.
-func (r *Run) requireSubjects(input manifest.Set) {
+func (r *Run) requireSubjects() {
 	checked := slices.ContainsFunc(r.subjects, func(s *subject) bool { return !s.extra && s.reported() })
 	if !checked && len(r.Report.Errors) == 0 && !r.options.AllowEmpty {
-		r.fail("nothing to check: found " + finding.Count(len(input.Objects), "object") +
-			", but no Ingress, Gateway API object, IngressPolicy or operator's resource in a namespace that Usher admits")
+		r.fail("nothing to check: found " + finding.Count(len(r.subjects)-len(r.options.Policies.Objects), "object") +
+			", but no Ingress, Gateway API object, IngressPolicy or operator's resource in a namespace that Usher admits; --allow-empty accepts that")
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"ingress-usher.io/usher/internal/cli/explain"
-	"ingress-usher.io/usher/internal/cli/manifest"
 	"ingress-usher.io/usher/internal/cli/report"
+	"ingress-usher.io/usher/internal/cli/repository"
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
@@ -17,7 +17,7 @@ import (
 
 // Stored judges one route of the cluster as it stands, in options.Namespace.
 func Stored(options Options, kind kube.Kind, name string) *Run {
-	run := start(options, manifest.Set{})
+	run := start(options, repository.Contents{Bundles: []*repository.Bundle{{}}})
 	if len(run.Report.Errors) > 0 || !run.connect() {
 		return run
 	}
@@ -50,11 +50,11 @@ func (r *Run) Explain() (explanations []*report.Explanation, rest report.Report)
 			continue
 		}
 		object, isRoute := s.request.Object.(kube.Routed)
-		if !isRoute {
+		if !isRoute || s.repeats {
 			continue
 		}
 		subject := explain.Subject{Object: object, Result: s.describe().Results[0], DefaultClass: s.filled["spec"] != nil && s.request.Operation == engine.Create}
-		if explanation, err := explain.Route(subject, r.lookup, r.options.Operators); err != nil {
+		if explanation, err := explain.Route(subject, s.bundle.lookup, r.options.Operators); err != nil {
 			r.fail(err.Error())
 		} else {
 			explanations, explained[s.identity()] = append(explanations, explanation), true
@@ -62,7 +62,7 @@ func (r *Run) Explain() (explanations []*report.Explanation, rest report.Report)
 	}
 	rest = r.Report
 	rest.Results = slices.DeleteFunc(slices.Clone(rest.Results), func(result report.Result) bool { return explained[result.Object] })
-	if len(explanations) == 0 && len(rest.Errors) == 0 && rest.Outcome() == report.Admitted {
+	if len(explanations) == 0 && len(rest.Errors) == 0 && rest.Outcome() == report.Admitted && !r.options.AllowEmpty {
 		r.fail("nothing to explain: found no Ingress or Gateway API route in a namespace that Usher admits")
 		rest.Errors = r.Report.Errors
 	}

@@ -56,8 +56,8 @@ func (r *Run) stored(s *subject) (kube.Item, error) {
 
 // prepare does what the API server does apart from calling the webhook: it
 // checks the manifest, fills in defaults and skips namespaces.
-func (r *Run) prepare(s *subject, defaultClass string) error {
-	refusals, err := stagesOf(s.kind.Kind).prepare(s, defaultClass)
+func (r *Run) prepare(s *subject) error {
+	refusals, err := stagesOf(s.kind.Kind).prepare(s, s.bundle.defaultClass)
 	s.findings = append(s.findings, refusals...)
 	if r.skips(s.namespace) {
 		s.request, s.skipped = nil, true

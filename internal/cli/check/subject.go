@@ -7,6 +7,7 @@ import (
 
 	"gomodules.xyz/jsonpatch/v2"
 
+	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/cli/apiserver"
 	"ingress-usher.io/usher/internal/cli/edit"
 	"ingress-usher.io/usher/internal/cli/manifest"
@@ -20,6 +21,7 @@ import (
 
 // subject is one object on its way through admission.
 type subject struct {
+	bundle *bundle
 	// source is nil for a stored object.
 	source *manifest.Object
 	// extra is set for an object that came with the policies.
@@ -36,13 +38,17 @@ type subject struct {
 	filled edit.Fields
 	// defaulted is the manifest with its CRD's defaults, where that accepts it.
 	defaulted []byte
-	// refused is set for a manifest that its CRD refuses, and that cannot be read either.
-	refused bool
+	// unreadable is set for a manifest that is no error, though lookups cannot use it.
+	unreadable bool
+	// blanked counts the variables that were taken out of object.
+	blanked int
 	// item is what lookups see. It is nil for an object that no other can refer to.
 	item kube.Item
 	// request is nil for an object that the webhook is not called for.
 	request *engine.Request
 	skipped bool
+	// repeats is set where another bundle has the same object with the same findings.
+	repeats bool
 
 	patch []jsonpatch.Operation
 	// stored has what is reported only of an object of the cluster.
@@ -67,6 +73,7 @@ func (s *subject) reported() bool { return s.err == nil && s.request != nil || l
 // describe returns the subject's share of the report.
 func (s *subject) describe() report.Report {
 	var part report.Report
+	s.dropUnexpanded()
 	locate := s.locator()
 	problem := func(field, text string) manifest.Problem {
 		return manifest.Problem{Position: locate(field), Message: s.identity().String() + ": " + text}
@@ -82,12 +89,15 @@ func (s *subject) describe() report.Report {
 	result := s.stored
 	result.Object = s.identity()
 	if s.source != nil {
-		result.File = s.source.File()
+		result.File, result.Root = s.source.File(), s.bundle.Root
 	}
 	finding.Sort(s.findings)
 	for _, f := range s.findings {
 		if f.Action == "" {
 			f.Action = engine.ActionOf(f, &policy.Settings{}, false) // the API server's own refusal
+		}
+		if s.bundle.Doubt != "" && f.Action == v1alpha1.ActionDeny && s.source != nil && !s.extra {
+			f.Action, f.Message = v1alpha1.ActionWarn, f.Message+" (not certain, as "+s.bundle.Doubt+")"
 		}
 		if f.Rule == validate.LookupFailed {
 			part.Errors = append(part.Errors, problem(f.Field, f.Message))
@@ -123,7 +133,7 @@ func (s *subject) manifest() (report.Manifest, error) {
 	}
 	before, err := s.inNamespace(before)
 	after := before
-	if err == nil && s.converted() {
+	if err == nil && s.converted() && s.blanked == 0 {
 		after, err = s.inNamespace(s.object)
 	}
 	if err == nil && s.filled != nil {

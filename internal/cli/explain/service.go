@@ -54,7 +54,7 @@ func (t *tree) declarer(backend *route.Backend) string {
 	resources, _ := t.operators.Resources(t.view, backend.Namespace)
 	profiles, _ := operator.ProfilesOf(t.view)
 	byProfiles, _ := profiles.Declarations(t.view, backend.Namespace, backend.Service)
-	if declarations := append(resources.Declarations()[backend.Service], byProfiles...); len(declarations) > 0 {
+	if declarations := slices.Concat(resources.Declarations()[backend.Service], byProfiles); len(declarations) > 0 {
 		return "declared by " + declarations[0].By.String()
 	}
 	return "not found"

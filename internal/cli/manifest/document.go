@@ -29,6 +29,9 @@ type document struct {
 }
 
 func (d *document) read() Set {
+	if len(d.text) <= MaxDocumentBytes && isLargeData(d.text) {
+		return Set{}
+	}
 	data, problem := d.toJSON()
 	if problem == nil && tooDeep(data) {
 		problem = new(d.problemAt(1, 1, tooDeepMessage()))

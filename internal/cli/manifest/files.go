@@ -1,13 +1,12 @@
 package manifest
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -15,42 +14,69 @@ import (
 // StdinName stands for standard input in positions.
 const StdinName = "<stdin>"
 
-// Loader reads files and folders. It reads each file once, however many paths
-// and calls lead to it.
+// Loader finds and reads files. It finds each file once, however many paths and calls lead to it.
 type Loader struct {
 	// Stdin is read for the path "-".
 	Stdin io.Reader
 	// Exclude holds filepath.Match patterns for the names or paths of entries to
 	// leave out of folders.
 	Exclude []string
+	// Kinds, if set, lets a broken document in a folder pass unless it names one of them. See KindPattern.
+	Kinds *regexp.Regexp
 
 	seen map[string]bool
 }
 
-// Load reads files of any name, and the YAML and JSON files below folders.
-// Objects come in the order of the paths, and by name within a folder.
+// Source is a file to read.
+type Source struct {
+	// Name is what messages call it, and Path is absolute and free of links.
+	Name, Path string
+	// Named is set for one that the user named, rather than its folder.
+	Named bool
+}
+
+// Listing is what some paths lead to.
+type Listing struct {
+	Sources []Source
+	// Charts are the folders whose templates were passed over.
+	Charts   []string
+	Problems []Problem
+}
+
+// Load reads all that Find finds.
 func (l *Loader) Load(paths ...string) Set {
-	if l.seen == nil {
-		l.seen = map[string]bool{}
-	}
-	walk := walk{Loader: l}
-	for _, path := range paths {
-		if path != "-" {
-			walk.visit(filepath.Clean(path), true)
-		} else if l.firstVisit(StdinName) {
-			walk.read(StdinName, l.Stdin, 0)
-		}
-	}
-	set := Parse(walk.files...)
-	set.Problems = append(walk.problems, set.Problems...)
+	listing := l.Find(paths...)
+	set := l.Read(listing.Sources...)
+	set.Problems = append(listing.Problems, set.Problems...)
 	return set
 }
 
-// Unseen returns the part of another loader's set that comes from files that this one has not read.
+// Find lists files of any name, and the YAML and JSON files and kustomizations below folders,
+// in the order of the paths and by name within a folder. It leaves out hidden folders, the
+// templates of charts and what git ignores.
+func (l *Loader) Find(paths ...string) Listing {
+	if l.seen == nil {
+		l.seen = map[string]bool{}
+	}
+	w := walk{Loader: l, named: map[string]bool{}}
+	for _, path := range paths {
+		w.named[RealPath(path)] = true
+	}
+	for _, path := range paths {
+		if path != "-" {
+			w.visit(filepath.Clean(path), nil)
+		} else if l.firstVisit(StdinName) {
+			w.Sources = append(w.Sources, Source{Name: StdinName, Path: StdinName, Named: true})
+		}
+	}
+	return w.Listing
+}
+
+// Unseen returns the part of another loader's set that comes from files that this one has not found.
 func (l *Loader) Unseen(set Set) Set {
 	return Set{
-		Objects:  slices.DeleteFunc(slices.Clone(set.Objects), func(o *Object) bool { return l.seen[realPath(o.File())] }),
-		Problems: slices.DeleteFunc(slices.Clone(set.Problems), func(p Problem) bool { return l.seen[realPath(p.File)] }),
+		Objects:  slices.DeleteFunc(slices.Clone(set.Objects), func(o *Object) bool { return l.seen[RealPath(o.File())] }),
+		Problems: slices.DeleteFunc(slices.Clone(set.Problems), func(p Problem) bool { return l.seen[RealPath(p.File)] }),
 	}
 }
 
@@ -60,10 +86,10 @@ func (l *Loader) firstVisit(identity string) bool {
 	return first
 }
 
-func (l *Loader) excludes(path string) bool {
-	name := filepath.Base(path)
-	return name == ".git" || name == "node_modules" || slices.ContainsFunc(l.Exclude, func(pattern string) bool {
-		byName, _ := filepath.Match(filepath.Clean(pattern), name)
+// Excludes reports whether a pattern of Exclude matches a path or its last step.
+func (l *Loader) Excludes(path string) bool {
+	return slices.ContainsFunc(l.Exclude, func(pattern string) bool {
+		byName, _ := filepath.Match(filepath.Clean(pattern), filepath.Base(path))
 		byPath, _ := filepath.Match(filepath.Clean(pattern), path)
 		return byName || byPath
 	})
@@ -71,74 +97,81 @@ func (l *Loader) excludes(path string) bool {
 
 type walk struct {
 	*Loader
-	files    []File
-	problems []Problem
+	Listing
+	named map[string]bool
 }
 
-// visit follows symbolic links. A named path may also be a pipe, as from <(helm template).
-func (w *walk) visit(path string, named bool) {
-	wanted := named || hasManifestExtension(path)
+// visit follows symbolic links. ignored is nil for a named path, which may also be a pipe, as from <(helm template).
+func (w *walk) visit(path string, ignored *ignoreRules) {
+	named := ignored == nil
+	wanted := named || hasManifestExtension(path) || IsKustomization(path)
 	info, err := os.Stat(path)
 	switch {
-	case err != nil && wanted:
-		w.fail(path, err)
-	case err != nil:
+	case !named && ignored.ignores(filepath.Base(path), err == nil && info.IsDir()):
+	case err != nil && wanted && (named || !errors.Is(err, fs.ErrNotExist) || w.Kinds == nil):
+		w.Problems = append(w.Problems, unreadable(path, err))
+	case err != nil: // a link to nothing holds nothing
+	case info.IsDir() && named:
+		w.visitFolder(path, rulesAbove(RealPath(path)))
 	case info.IsDir():
-		w.visitFolder(path)
-	case wanted && (named || info.Mode().IsRegular()) && w.firstVisit(realPath(path)):
-		file, err := os.Open(path)
-		if err != nil {
-			w.fail(path, err)
-			return
+		if name := filepath.Base(path); !strings.HasPrefix(name, ".") && name != "node_modules" {
+			w.visitFolder(path, ignored.below(name))
 		}
-		w.read(path, file, info.Size())
-		_ = file.Close()
+	case wanted && (named || info.Mode().IsRegular()):
+		if resolved := RealPath(path); w.firstVisit(resolved) {
+			w.Sources = append(w.Sources, Source{Name: path, Path: resolved, Named: w.named[resolved]})
+		}
 	}
 }
 
-func (w *walk) visitFolder(path string) {
-	if !w.firstVisit(realPath(path)) {
+func (w *walk) visitFolder(path string, ignored *ignoreRules) {
+	if !w.firstVisit(RealPath(path)) {
 		return
 	}
 	entries, err := os.ReadDir(path)
 	if err != nil {
-		w.fail(path, err)
+		w.Problems = append(w.Problems, unreadable(path, err))
 	}
+	ignored, chart := ignored.with(filepath.Join(path, ".gitignore")), IsChart(path)
 	for _, entry := range entries {
-		if child := filepath.Join(path, entry.Name()); !w.excludes(child) {
-			w.visit(child, false)
+		switch child := filepath.Join(path, entry.Name()); {
+		case w.Excludes(child):
+		case chart && entry.Name() == "templates":
+			w.Charts = append(w.Charts, path)
+		case chart && (entry.Name() == "tests" || entry.Name() == "ci"): // snapshots and values
+		default:
+			w.visit(child, ignored)
 		}
 	}
 }
 
-func (w *walk) read(name string, source io.Reader, size int64) {
-	if size <= MaxFileBytes {
-		data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-		var err error
-		if size, err = data.ReadFrom(io.LimitReader(source, MaxFileBytes+1)); err != nil {
-			w.fail(name, err)
-			return
-		}
-		if size <= MaxFileBytes {
-			w.files = append(w.files, File{Name: name, Data: data.Bytes()})
-			return
-		}
-	}
-	w.fail(name, fmt.Errorf("it is larger than the limit of %d MiB; split it", MaxFileBytes>>20))
-}
-
-func (w *walk) fail(path string, err error) {
+func unreadable(path string, err error) Problem {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	w.problems = append(w.problems, Problem{Position{File: path}, "cannot be read: " + err.Error()})
+	return Problem{Position{File: path}, "cannot be read: " + err.Error()}
 }
 
 func hasManifestExtension(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
 }
 
-func realPath(path string) string {
+// KustomizationNames are the names that Kustomize looks for in a folder.
+var KustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
+
+// IsKustomization goes by the file's name.
+func IsKustomization(path string) bool {
+	return slices.Contains(KustomizationNames, filepath.Base(path))
+}
+
+// IsChart reports whether a folder is a Helm chart.
+func IsChart(folder string) bool {
+	_, err := os.Stat(filepath.Join(folder, "Chart.yaml"))
+	return err == nil
+}
+
+// RealPath returns a path that is absolute and, where it exists, free of links.
+func RealPath(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}

@@ -34,7 +34,7 @@ func TestLoadReadsEachManifestFileOnce(t *testing.T) {
 	for _, object := range set.Objects {
 		got = append(got, object.File())
 	}
-	want := []string{"app/.hidden/c.json", "app/B.YML", "app/a.yaml", "app/link/g.yaml", "app/sub/f.yaml", "named.txt", "<stdin>"}
+	want := []string{"app/B.YML", "app/a.yaml", "app/link/g.yaml", "app/sub/f.yaml", "named.txt", "<stdin>"}
 	if !slices.Equal(got, want) || len(set.Problems) > 0 {
 		t.Errorf("got %q and problems %+v, want %q", got, set.Problems, want)
 	}

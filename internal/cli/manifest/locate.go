@@ -3,6 +3,7 @@ package manifest
 import (
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	yaml "go.yaml.in/yaml/v3"
 )
@@ -12,20 +13,24 @@ import (
 type Locator struct {
 	source *source
 	path   string
+	built  *Object
 }
 
 // Locator is safe to call concurrently.
 func (o *Object) Locator() Locator {
 	if o.document.sharedSource != nil {
-		return Locator{o.document.sharedSource(), o.path}
+		return Locator{o.document.sharedSource(), o.path, o}
 	}
-	return Locator{o.document.parse(), o.path}
+	return Locator{o.document.parse(), o.path, o}
 }
 
 // Find returns the place of a field such as spec.rules[0].host or
 // metadata.annotations[some.io/key]: a scalar's value, else its key. For a field
 // that the file lacks it returns the nearest parent, and for "" the object.
 func (l Locator) Find(field string) Position {
+	if at, found := l.built.findChanged(field); found {
+		return at
+	}
 	at, node, rest := l.source.root, l.source.root, l.path+"."+field
 	if node == nil {
 		return l.source.position(1, 1)
@@ -44,7 +49,12 @@ func (l Locator) Find(field string) Position {
 	if rest == "" && node.Kind == yaml.ScalarNode && node.Line == at.Line && node.Value != "" {
 		at = node
 	}
-	return l.source.position(at.Line, at.Column)
+	position := l.source.position(at.Line, at.Column)
+	if position.Width = utf8.RuneCountInString(at.Value); at.Style&(yaml.DoubleQuotedStyle|yaml.SingleQuotedStyle) != 0 {
+		position.Width += 2
+	}
+	position.Width = min(position.Width, utf8.RuneCountInString(position.Excerpt)-position.Caret)
+	return position
 }
 
 // step descends by the first element of path. A list item is its own key.

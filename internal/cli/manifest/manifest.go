@@ -5,6 +5,7 @@ package manifest
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"ingress-usher.io/usher/internal/cli/parallel"
@@ -24,6 +25,8 @@ type Object struct {
 	document *document
 	// path leads from the document's root to the object, as in ".items[3]".
 	path string
+	// origin is set where a build has changed the object from what its document says.
+	origin *origin
 }
 
 // File is the name of the file that the object came from.
@@ -42,6 +45,8 @@ type Position struct {
 	Excerpt string
 	// Caret is the number of characters of Excerpt that precede the column.
 	Caret int
+	// Width is the number of characters that are meant, from the column on.
+	Width int
 }
 
 // String renders file:line:column, or as much of it as is known.
@@ -67,12 +72,16 @@ type Problem struct {
 type Set struct {
 	Objects  []*Object
 	Problems []Problem
+	// PassedOver are the files with a broken document that holds none of File.Kinds.
+	PassedOver []string
 }
 
 // File is the content of one input.
 type File struct {
 	Name string
 	Data []byte
+	// Kinds, if set, makes a broken document a problem only where it may hold one of them.
+	Kinds *regexp.Regexp
 }
 
 // Parse reads the objects of files, in the order given. Documents that are not
@@ -80,20 +89,29 @@ type File struct {
 func Parse(files ...File) Set {
 	var set Set
 	var documents []*document
+	var sources []*File
 	for _, file := range files {
 		text, err := decodeText(file.Data)
 		if err != nil {
-			set.Problems = append(set.Problems, Problem{Position{File: file.Name}, err.Error()})
+			set.addProblems(&file, file.Data, Problem{Position{File: file.Name}, err.Error()})
 			continue
 		}
 		found, problems := split(file.Name, text)
-		documents = append(documents, found...)
-		set.Problems = append(set.Problems, problems...)
+		documents, sources = append(documents, found...), append(sources, slices.Repeat([]*File{&file}, len(found))...)
+		set.addProblems(&file, text, problems...)
 	}
-	for _, part := range parallel.Map(documents, (*document).read) {
+	for i, part := range parallel.Map(documents, (*document).read) {
 		set.Objects = append(set.Objects, part.Objects...)
-		set.Problems = append(set.Problems, part.Problems...)
+		set.addProblems(sources[i], documents[i].text, part.Problems...)
 	}
 	slices.SortStableFunc(set.Problems, func(a, b Problem) int { return a.Compare(b.Position) })
 	return set
+}
+
+func (s *Set) addProblems(file *File, text []byte, problems ...Problem) {
+	if len(problems) > 0 && file.Kinds != nil && !mayHold(file.Kinds, text) {
+		s.PassedOver = append(s.PassedOver, file.Name)
+	} else {
+		s.Problems = append(s.Problems, problems...)
+	}
 }

@@ -95,7 +95,7 @@ func (p *publisher) write(ctx context.Context, written *reportsv1.Report, index 
 	}
 	object, api := &unstructured.Unstructured{Object: fields}, p.api.Namespace(written.Namespace)
 	for next = index + 1; next <= index+maxTaken; next++ {
-		name := types.NamespacedName{Namespace: written.Namespace, Name: report.ReportName(next - 1)}
+		name := types.NamespacedName{Namespace: written.Namespace, Name: report.NameOfPart(next - 1)}
 		object.SetName(name.Name)
 		if version, own := p.stale[name]; own {
 			delete(p.stale, name)

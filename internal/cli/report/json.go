@@ -27,11 +27,12 @@ type jsonFinding struct {
 	Field   string `json:"field"`
 	Message string `json:"message"`
 	jsonPlace
-	WouldDeny bool `json:"wouldDeny,omitzero"`
+	WouldDeny bool   `json:"wouldDeny,omitzero"`
+	Root      string `json:"root,omitzero"`
 }
 
 func (e entry) json() jsonFinding {
-	return jsonFinding{e.Rule.ID, e.Action, e.object, e.Field, e.Message, placeOf(e.At), e.WouldDeny}
+	return jsonFinding{e.Rule.ID, e.Action, e.object, e.Field, e.Message, placeOf(e.At), e.WouldDeny, e.root}
 }
 
 type jsonProblem struct {

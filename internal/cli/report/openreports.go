@@ -25,8 +25,8 @@ const (
 	maxResultText = 16 << 10
 )
 
-// ReportName returns that of a namespace's first Report for 0, and so on.
-func ReportName(index int) string {
+// NameOfPart returns the name of a namespace's first Report for 0, and so on.
+func NameOfPart(index int) string {
 	if index == 0 {
 		return Source
 	}
@@ -58,7 +58,7 @@ func (r *Report) OpenReports(now time.Time) ([]*reportsv1.Report, error) {
 			}
 			last, size = &reportsv1.Report{
 				TypeMeta:   metav1.TypeMeta{APIVersion: reportsv1.SchemeGroupVersion.String(), Kind: "Report"},
-				ObjectMeta: metav1.ObjectMeta{Namespace: e.object.Namespace, Name: ReportName(index), Labels: map[string]string{ManagedByLabel: Source}},
+				ObjectMeta: metav1.ObjectMeta{Namespace: e.object.Namespace, Name: NameOfPart(index), Labels: map[string]string{ManagedByLabel: Source}},
 				Source:     Source,
 			}, len(encoded)
 			reports = append(reports, last)

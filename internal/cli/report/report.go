@@ -5,6 +5,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -35,7 +36,9 @@ func (o Object) String() string {
 type Result struct {
 	Object
 	// File is empty for an object of the cluster.
-	File     string
+	File string
+	// Root is the folder whose build has the object, if any.
+	Root     string
 	Findings []Finding
 	// APIVersion and UID are set for an object of the cluster.
 	APIVersion string
@@ -75,6 +78,17 @@ type Report struct {
 	// Audit is set when the results are about stored objects.
 	Audit            bool
 	WarningsAsErrors bool
+}
+
+// Said returns all that the report says, after a prefix, for telling equal reports.
+func (r *Report) Said(prefix string) string {
+	said := fmt.Append([]byte(prefix), r.Errors, r.Notes)
+	for i := range r.Results {
+		for _, f := range r.Results[i].Findings {
+			said = fmt.Append(said, f.Action, f.String(), f.At)
+		}
+	}
+	return string(said)
 }
 
 // Outcome is the verdict of a run. Its value is the CLI's exit code.
@@ -167,18 +181,27 @@ func (r *Report) Summary() string {
 // entry is a finding with its object.
 type entry struct {
 	object Object
+	root   string
 	*Finding
 }
 
 // text is the finding as the webhook words it, after the object's name.
-func (e entry) text() string { return plain(e.object.String() + ": " + e.String()) }
+func (e entry) text() string { return plain(e.subject() + ": " + e.String()) }
+
+// subject also names the root, unless the file is in it.
+func (e entry) subject() string {
+	if e.root == "" || filepath.Dir(e.At.File) == e.root {
+		return e.object.String()
+	}
+	return e.object.String() + " (built in " + e.root + ")"
+}
 
 // entries lists the findings by place, and those of the cluster by namespace and rule.
 func (r *Report) entries() []entry {
 	var entries []entry
 	for i := range r.Results {
 		for j := range r.Results[i].Findings {
-			entries = append(entries, entry{r.Results[i].Object, &r.Results[i].Findings[j]})
+			entries = append(entries, entry{r.Results[i].Object, r.Results[i].Root, &r.Results[i].Findings[j]})
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int {

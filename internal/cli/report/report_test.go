@@ -126,8 +126,8 @@ func TestJSONAndSARIF(t *testing.T) {
 		{sample().WriteSARIF, []string{
 			`"version":"2.1.0"`, `"executionSuccessful":false`, `"ruleId":"missing","ruleIndex":0,"level":"error"`,
 			`"ruleId":"conflict","ruleIndex":1,"level":"warning"`,
-			`{"artifactLocation":{"uri":"my%20app/a,b.yaml"},"region":{"startLine":9,"startColumn":9}}`,
-			`{"artifactLocation":{"uri":"gone.yaml"}}`,
+			`{"artifactLocation":{"uri":"my%20app/a,b.yaml"},"region":{"startLine":9,"startColumn":9,"endLine":9,"endColumn":10}}`,
+			`{"artifactLocation":{"uri":"gone.yaml"},"region":{"startLine":1,"startColumn":1,"endLine":1,"endColumn":2}}`,
 		}},
 		{new(report.Report).WriteSARIF, []string{`"executionSuccessful":true`, `"results":[]`}},
 	} {

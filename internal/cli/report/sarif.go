@@ -32,10 +32,11 @@ type (
 		Results     []sarifResult     `json:"results"`
 	}
 	sarifRule struct {
-		ID            string    `json:"id"`
-		Description   sarifText `json:"shortDescription"`
-		Help          sarifText `json:"help"`
-		Configuration struct {
+		ID              string    `json:"id"`
+		Description     sarifText `json:"shortDescription"`
+		FullDescription sarifText `json:"fullDescription"`
+		Help            sarifText `json:"help"`
+		Configuration   struct {
 			Level string `json:"level"`
 		} `json:"defaultConfiguration"`
 	}
@@ -60,10 +61,12 @@ type (
 				URI string `json:"uri"`
 			} `json:"artifactLocation"`
 			Region struct {
-				Line   int `json:"startLine"`
-				Column int `json:"startColumn"`
-			} `json:"region,omitzero"`
-		} `json:"physicalLocation,omitzero"`
+				Line      int `json:"startLine"`
+				Column    int `json:"startColumn"`
+				EndLine   int `json:"endLine"`
+				EndColumn int `json:"endColumn"`
+			} `json:"region"`
+		} `json:"physicalLocation"`
 		Logical []sarifLogical `json:"logicalLocations,omitempty"`
 	}
 	sarifLogical struct {
@@ -82,15 +85,15 @@ func (r *Report) WriteSARIF(out io.Writer) error {
 	for _, e := range r.entries() {
 		if indexes[e.Rule] == nil {
 			indexes[e.Rule] = new(len(driver.Rules))
-			rule := sarifRule{ID: e.Rule.ID, Description: sarifText{e.Rule.Summary}, Help: sarifText{e.Rule.Remedy}}
+			rule := sarifRule{ID: e.Rule.ID, Description: sarifText{firstSentence(e.Rule.Summary)}, FullDescription: sarifText{e.Rule.Summary}, Help: sarifText{e.Rule.Remedy}}
 			rule.Configuration.Level = level(e.Rule.Default == v1alpha1.ActionDeny)
 			driver.Rules = append(driver.Rules, rule)
 		}
-		location := sarifLocationOf(e.At)
+		location := sarifLocationOf(e.place())
 		location.Logical = []sarifLogical{{Name: e.object.String(), Kind: "resource"}}
 		run.Results = append(run.Results, sarifResult{
 			RuleID: e.Rule.ID, RuleIndex: indexes[e.Rule], Level: level(r.fails(e.Finding)),
-			Message: sarifMessage(e.object.String() + ": " + e.Field + ": " + e.Message), Locations: []sarifLocation{location},
+			Message: sarifMessage(e.subject() + ": " + e.Field + ": " + e.Message), Locations: []sarifLocation{location},
 		})
 	}
 	run.Invocations = []sarifInvocation{{
@@ -127,11 +130,20 @@ func sarifNotifications(level string, problems []manifest.Problem) []sarifResult
 
 func sarifLocationOf(at manifest.Position) sarifLocation {
 	var location sarifLocation
-	uri := url.URL{Path: filepath.ToSlash(at.File)}
-	if filepath.IsAbs(at.File) {
+	at = inRepository(at)
+	uri := url.URL{Path: at.File}
+	if filepath.IsAbs(filepath.FromSlash(at.File)) {
 		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
 	}
 	location.Physical.Artifact.URI = uri.String()
-	location.Physical.Region.Line, location.Physical.Region.Column = at.Line, at.Column
+	region := &location.Physical.Region
+	region.Line, region.Column, region.EndLine, region.EndColumn = at.Line, at.Column, at.Line, at.Column+max(at.Width, 1)
 	return location
+}
+
+func firstSentence(text string) string {
+	if sentence, _, more := strings.Cut(text, ". "); more {
+		return sentence + "."
+	}
+	return text
 }

@@ -10,9 +10,9 @@ import (
 // MergeTwins keeps one finding of each pair in which two objects complain of each other: the graver
 // one, and else that of the later name. A pair across namespaces stays, as each has its own readers.
 func (r *Report) MergeTwins() {
-	type half struct{ rule, kind, over, own, other string }
+	type half struct{ root, rule, kind, over, own, other string }
 	halfOf := func(result *Result, f *Finding) half {
-		return half{f.Rule.ID, result.Kind, f.Twin.Over, result.Namespace + "/" + result.Name, f.Twin.Namespace + "/" + f.Twin.Name}
+		return half{result.Root, f.Rule.ID, result.Kind, f.Twin.Over, result.Namespace + "/" + result.Name, f.Twin.Namespace + "/" + f.Twin.Name}
 	}
 	seen, dropped := map[half]*Finding{}, map[*finding.Twin]bool{}
 	for i := range r.Results {
@@ -22,7 +22,7 @@ func (r *Report) MergeTwins() {
 				continue
 			}
 			own := halfOf(&r.Results[i], f)
-			if earlier := seen[half{own.rule, own.kind, own.over, own.other, own.own}]; earlier == nil {
+			if earlier := seen[half{own.root, own.rule, own.kind, own.over, own.other, own.own}]; earlier == nil {
 				seen[own] = f
 			} else if cmp.Or(cmp.Compare(earlier.rank(), f.rank()), cmp.Compare(own.own, own.other)) < 0 {
 				dropped[f.Twin] = true

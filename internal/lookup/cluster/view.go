@@ -25,6 +25,12 @@ func (c *Cache) Lookup(namespace string, deadline time.Time) lookup.Lookup {
 
 func (v *view) Live() lookup.Lookup { return &v.live }
 
+func (v *view) Rivals(kind kube.Kind, key route.Key, _ string) ([]*route.Summary, error) {
+	return v.Routes(kind, key)
+}
+
+func (*view) Unrendered(string) string { return "" }
+
 func (v *view) Partial() bool { return false }
 
 func (v *view) Versions(kind kube.Kind) []string { return v.live.Versions(kind) }

@@ -5,11 +5,11 @@ package files
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/lookup/store"
-	"ingress-usher.io/usher/internal/route"
 )
 
 // Lookup implements lookup.Lookup. An object from a file hides the cluster's object of that name.
@@ -18,7 +18,13 @@ type Lookup struct {
 	Files *store.Store
 	// Cluster is nil when the files stand alone.
 	Cluster *Cluster
+	// Beside has what other bundles define, and counts where neither the files nor the cluster has that name.
+	Beside *store.Store
+	// MayCreate, if set, answers Unrendered for files alone.
+	MayCreate func(namespace string) string
 
+	// crowds holds a *crowd by routeKey.
+	crowds     sync.Map
 	types      func() kube.Types
 	unreadable map[identity]bool
 }
@@ -30,13 +36,27 @@ type identity struct {
 
 // New returns an empty Lookup over a cluster, which may be nil.
 func New(types func() kube.Types, cluster *Cluster) *Lookup {
-	return &Lookup{types: types, Files: store.New(), Cluster: cluster, unreadable: map[identity]bool{}}
+	return &Lookup{types: types, Files: store.New(), Beside: store.New(), Cluster: cluster, unreadable: map[identity]bool{}}
 }
 
 // MarkUnreadable records an object that is in the files but could not be read,
 // so that no rule calls it missing. It must precede all lookups.
 func (b *Lookup) MarkUnreadable(kind kube.Kind, namespace, name string) {
 	b.unreadable[identity{kind, namespace, name}] = true
+}
+
+// Replace swaps the files' items of a kind. It must not overlap with lookups.
+func (b *Lookup) Replace(kind kube.Kind, items []kube.Item) {
+	b.Files.Replace(kind, items)
+	b.crowds.Clear()
+}
+
+// Unrendered implements lookup.Lookup. A cluster shows what came of it.
+func (b *Lookup) Unrendered(namespace string) string {
+	if b.MayCreate == nil || b.Cluster != nil {
+		return ""
+	}
+	return b.MayCreate(namespace)
 }
 
 // Partial implements lookup.Lookup.
@@ -53,7 +73,12 @@ func (b *Lookup) Get(kind kube.Kind, namespace, name string) (kube.Item, error) 
 	case b.unreadable[identity{kind, namespace, name}]:
 		return nil, lookup.ErrUnknowable
 	case b.Cluster != nil:
-		return b.Cluster.Get(kind, namespace, name)
+		if item, err := b.Cluster.Get(kind, namespace, name); item != nil || err != nil {
+			return item, err
+		}
+	}
+	if item := b.Beside.Get(kind, namespace, name); item != nil || b.Cluster != nil {
+		return item, nil
 	}
 	if t := b.types().Of(kind); t != nil && t.ByProfile {
 		return nil, lookup.ErrUnknowable
@@ -68,22 +93,25 @@ func (b *Lookup) Get(kind kube.Kind, namespace, name string) (kube.Item, error) 
 }
 
 // List implements lookup.Lookup.
-func (b *Lookup) List(kind kube.Kind, namespace string) ([]kube.Item, error) {
-	items := b.Files.List(kind, namespace)
-	if b.Cluster == nil {
-		return items, nil
+func (b *Lookup) List(kind kube.Kind, namespace string) (items []kube.Item, err error) {
+	if items = b.Files.List(kind, namespace); b.Cluster != nil {
+		read := b.Cluster.list(kind, namespace)
+		items, err = over(items, read.items.List(kind, namespace)), read.err
 	}
-	read := b.Cluster.list(kind, namespace)
-	stored := read.items.List(kind, namespace)
+	return over(items, b.Beside.List(kind, namespace)), err
+}
+
+// over merges two lists by name. An item of the first hides one of the second.
+func over(items, under []kube.Item) []kube.Item {
 	switch {
 	case len(items) == 0:
-		return stored, read.err
-	case len(stored) == 0:
-		return items, read.err
+		return under
+	case len(under) == 0:
+		return items
 	}
-	merged := slices.Concat(items, stored)
+	merged := slices.Concat(items, under)
 	slices.SortStableFunc(merged, func(a, b kube.Item) int { return cmp.Compare(a.Head().Name, b.Head().Name) })
-	return slices.CompactFunc(merged, func(a, b kube.Item) bool { return a.Head().Name == b.Head().Name }), read.err
+	return slices.CompactFunc(merged, func(a, b kube.Item) bool { return a.Head().Name == b.Head().Name })
 }
 
 // Digest implements lookup.Lookup. The cluster is read only once, so only the files can change.
@@ -98,27 +126,6 @@ func (b *Lookup) Digest(kind kube.Kind, build func([]kube.Item) kube.Item) (kube
 	}), err
 }
 
-// Routes implements lookup.Lookup.
-func (b *Lookup) Routes(kind kube.Kind, key route.Key) ([]*route.Summary, error) {
-	routes := b.Files.Routes(kind, key)
-	if b.Cluster == nil {
-		return routes, nil
-	}
-	namespace := key.Scope
-	if !key.Index.Namespaced(kind) {
-		namespace = ""
-	}
-	read := b.Cluster.list(kind, namespace)
-	routes = slices.Clone(routes) // the store's slice is shared
-	for _, stored := range read.items.Routes(kind, key) {
-		if b.Files.Get(kind, stored.Namespace, stored.Name) == nil {
-			routes = append(routes, stored)
-		}
-	}
-	slices.SortFunc(routes, func(a, b *route.Summary) int { return a.Compare(&b.Header) })
-	return routes, read.err
-}
-
 // Versions implements lookup.Lookup. An object of a kind implies its CRD.
 func (b *Lookup) Versions(kind kube.Kind) []string {
 	t := b.types().Of(kind)
@@ -131,7 +138,7 @@ func (b *Lookup) Versions(kind kube.Kind) []string {
 		if definition != nil && len(definition.Versions) > 0 {
 			return definition.Versions
 		}
-		if definition == nil && !b.Files.Has(kind) {
+		if definition == nil && !b.Files.Has(kind) && !b.Beside.Has(kind) {
 			return nil
 		}
 	}
@@ -140,11 +147,11 @@ func (b *Lookup) Versions(kind kube.Kind) []string {
 
 // Elsewhere implements lookup.Lookup.
 func (b *Lookup) Elsewhere(kind kube.Kind, name string) []string {
-	namespaces := b.Files.Namespaces(kind, name)
+	namespaces := append(b.Files.Namespaces(kind, name), b.Beside.Namespaces(kind, name)...)
 	if t := b.types().Of(kind); b.Cluster != nil && t != nil && t.Shared {
 		namespaces = append(namespaces, b.Cluster.list(kind, "").items.Namespaces(kind, name)...)
-		slices.Sort(namespaces)
 	}
+	slices.Sort(namespaces)
 	return slices.Compact(namespaces)
 }
 

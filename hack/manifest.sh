@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Prints everything that a chart installs with its default values, for kubectl apply.
+# Usage: hack/manifest.sh CHART CRD-FOLDER
+set -euo pipefail
+
+cat <<YAML
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: ingress-usher
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+YAML
+cat "$2"/*.yaml
+"$("$(dirname "$0")/tool.sh" helm)" template ingress-usher "$1" --namespace ingress-usher --kube-version 1.30.0 |
+	sed -e '/^# Source: /d' -e '/^$/d'

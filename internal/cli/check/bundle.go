@@ -1,0 +1,133 @@
+package check
+
+import (
+	"bytes"
+	"cmp"
+	"reflect"
+	"slices"
+
+	"ingress-usher.io/usher/internal/cli/repository"
+	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup/files"
+	"ingress-usher.io/usher/internal/lookup/store"
+	"ingress-usher.io/usher/internal/operator"
+	"ingress-usher.io/usher/internal/route"
+)
+
+// bundle is subjects that are applied together, and so are checked against each other.
+type bundle struct {
+	*repository.Bundle
+	lookup *files.Lookup
+	// namespace and defaultClass are for the manifests that name none.
+	namespace, defaultClass string
+	// subjects start with those of --policy, which every bundle has.
+	subjects []*subject
+	// byName has the one that counts of each object.
+	byName map[kube.Ref]*subject
+}
+
+func (r *Run) newBundle(contents *repository.Bundle) *bundle {
+	return &bundle{Bundle: contents, lookup: files.New(r.options.Engine.Types, r.options.Cluster), namespace: cmp.Or(contents.Namespace, r.options.Namespace)}
+}
+
+func (s *subject) ref() kube.Ref {
+	return kube.Ref{Kind: s.kind.Kind, Namespace: s.namespace, Name: s.name}
+}
+
+// index makes the subjects' items visible to lookups. Of two definitions of one
+// object the later by file name and position counts, as under kubectl apply -f.
+func (b *bundle) index() {
+	b.byName = make(map[kube.Ref]*subject, len(b.subjects))
+	for _, s := range b.subjects {
+		if s.kind != nil && (s.err != nil || s.unreadable) {
+			b.lookup.MarkUnreadable(s.kind.Kind, s.namespace, s.name)
+		}
+		if s.item == nil {
+			continue
+		}
+		winner, loser := s, b.byName[s.ref()]
+		if loser != nil && precedes(winner, loser) {
+			winner, loser = loser, winner
+		}
+		if b.byName[s.ref()] = winner; loser == nil {
+			continue
+		}
+		loser.item = nil
+		if !bytes.Equal(loser.source.JSON, winner.source.JSON) {
+			loser.notes = append(loser.notes, note{"metadata.name", "is defined again in " + winner.source.File() + "; other objects are checked against that"})
+		}
+	}
+	b.publish(func(*kube.Type) bool { return true })
+}
+
+// precedes lets --policy override the bundle. Within one file the subjects are already in order.
+func precedes(s, earlier *subject) bool {
+	if s.extra != earlier.extra {
+		return earlier.extra
+	}
+	return s.source.File() < earlier.source.File()
+}
+
+// publish replaces the items of some kinds with the subjects' current ones.
+func (b *bundle) publish(chosen func(*kube.Type) bool) {
+	items := map[kube.Kind][]kube.Item{}
+	for _, s := range b.subjects {
+		if s.item != nil && chosen(s.kind) {
+			items[s.kind.Kind] = append(items[s.kind.Kind], s.item)
+		}
+	}
+	for kind, ofKind := range items {
+		b.lookup.Replace(kind, ofKind)
+	}
+}
+
+// link lets each bundle see what the others define or may create. Routes stay apart, so that overlays do not collide.
+func (r *Run) link() {
+	beside, causes := store.New(), map[string]string{}
+	if len(r.bundles) > 1 {
+		beside = r.sharedItems()
+	}
+	for _, b := range slices.Backward(r.bundles) {
+		own, anywhere := map[string]string{}, ""
+		for _, unrendered := range slices.Backward(b.Unrendered) {
+			namespace := cmp.Or(unrendered.Namespace, b.namespace)
+			if own[namespace] = unrendered.Cause; unrendered.Anywhere {
+				anywhere = unrendered.Cause
+			}
+			// Two roots that name no namespace are not known to share one.
+			if unrendered.Namespace+b.Namespace != "" {
+				causes[namespace] = unrendered.Cause
+			}
+		}
+		b.lookup.Beside, b.lookup.MayCreate = beside, func(namespace string) string { return cmp.Or(own[namespace], anywhere, causes[namespace]) }
+	}
+}
+
+// sharedItems gives a Service the ports of all its definitions. Another object
+// that two bundles define differently is left out, as neither is known to be the one.
+func (r *Run) sharedItems() *store.Store {
+	shared, first := store.New(), map[kube.Ref]*subject{}
+	for _, s := range r.subjects {
+		if _, isRoute := s.item.(*route.Summary); s.item == nil || isRoute || s.extra {
+			continue
+		}
+		earlier := first[s.ref()]
+		switch item := shared.Get(s.kind.Kind, s.namespace, s.name).(type) {
+		case nil:
+			if earlier == nil {
+				first[s.ref()] = s
+				shared.Put(s.kind.Kind, s.item)
+			}
+		case *kube.Service:
+			merged := *item
+			merged.Ports = slices.Concat(item.Ports, slices.DeleteFunc(slices.Clone(s.item.(*kube.Service).Ports), func(port kube.Port) bool { return slices.Contains(item.Ports, port) }))
+			shared.Put(s.kind.Kind, &merged)
+		case *operator.CR:
+		default:
+			if !reflect.DeepEqual(item, s.item) {
+				shared.Delete(s.kind.Kind, s.namespace, s.name)
+			}
+		}
+	}
+	return shared
+}
