@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -89,6 +90,59 @@ func BenchmarkCheck(b *testing.B) {
 			b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
 			b.ReportMetric(float64(peakKiB)/1024, "peak-MiB")
 		})
+	}
+}
+
+// BenchmarkShapes runs the binary on inputs of each shape whose cost could grow faster than their size, in two sizes.
+func BenchmarkShapes(b *testing.B) {
+	repeat := func(count int, text func(int) string) string {
+		var all strings.Builder
+		for i := range count {
+			all.WriteString(text(i))
+		}
+		return all.String()
+	}
+	for _, shape := range []struct {
+		name  string
+		count int
+		files func(count int) tree
+	}{
+		{"data", 400_000, func(count int) tree {
+			return tree{"app.yaml": fmt.Sprintf(benchApp, 0, 0, 80), "data.yaml": repeat(count, func(i int) string { return fmt.Sprintf("- {id: %7d, name: something, tags: [a, b, c, d]}\n", i) })}
+		}},
+		{"one-path", 8000, func(count int) tree {
+			return tree{"apps.yaml": repeat(count, func(i int) string {
+				return strings.Replace(fmt.Sprintf(benchApp, i, i/100, 80), fmt.Sprintf("app-%d.example", i), "example", 1)
+			})}
+		}},
+		{"policies", 4000, func(count int) tree {
+			return tree{"apps.yaml": repeat(count, func(i int) string {
+				return fmt.Sprintf(benchApp+"---\n{apiVersion: ingress-usher.io/v1alpha1, kind: IngressPolicy, metadata: {name: team-%[1]d}, "+
+					"spec: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: team-%[1]d}}, labels: {team: t%[1]d}}}\n", i, i, 80)
+			})}
+		}},
+		{"kustomizations", 500, func(count int) tree {
+			files := tree{"base/kustomization.yaml": "resources: [apps.yaml]", "base/apps.yaml": repeat(10, func(i int) string { return fmt.Sprintf(benchApp, i, 0, 80) })}
+			for i := range count - 1 {
+				files[fmt.Sprintf("team-%d/kustomization.yaml", i)] = fmt.Sprintf("{namespace: team-%d, namePrefix: a-, resources: [../base]}", i)
+			}
+			return files
+		}},
+	} {
+		for _, count := range []int{shape.count / 2, shape.count} {
+			b.Run(fmt.Sprint(shape.name, "/", count), func(b *testing.B) {
+				folder := shape.files(count).write(b)
+				var peakKiB int64
+				for b.Loop() {
+					got := usher(b, "", "check", folder)
+					if got.state.ExitCode() != 0 {
+						b.Fatalf("%s\n%s", got.state, got.stderr)
+					}
+					peakKiB = max(peakKiB, got.state.SysUsage().(*syscall.Rusage).Maxrss)
+				}
+				b.ReportMetric(float64(peakKiB)/1024, "peak-MiB")
+			})
+		}
 	}
 }
 

@@ -71,8 +71,13 @@ func usher(t testing.TB, stdin string, args ...string) result {
 	return result{stdout.String(), stderr.String(), command.ProcessState}
 }
 
+type reported struct {
+	Rule, Action, Namespace, Name, Field, Message, File string
+	Line                                                int
+}
+
 type report struct {
-	Findings []struct{ Rule, Action, Namespace, Name, Field, Message string }
+	Findings []reported
 	Changes  []struct {
 		Namespace, Name      string
 		NextWrite, IfCreated []string

@@ -51,8 +51,8 @@ func TestLoadNamesWhatItCannotRead(t *testing.T) {
 	}
 	want := []string{
 		"dangling.yaml cannot be read: no such file or directory",
-		"huge.yaml cannot be read: it is larger than the limit of 256 MiB; split it",
 		"absent cannot be read: no such file or directory",
+		"huge.yaml cannot be read: it is larger than the limit of 256 MiB; split it",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

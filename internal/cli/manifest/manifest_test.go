@@ -125,7 +125,7 @@ func brokenDocuments() map[string]struct {
 		"items not a list":     {"kind: List\nitems: 3\n", 2, "must be a list"},
 		"item not a map":       {"kind: List\nitems:\n- 3\n", 3, "must be a map"},
 		"alias bomb":           {aliasBomb(), 6, "limit of 4 MiB"},
-		"alias to a long text": {"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [*a, *a, *a, *a, *a]\n", 2, "limit of 4 MiB"},
+		"alias to a long text": {"metadata: &a " + strings.Repeat("x", 1<<20) + "\nb: [*a, *a, *a, *a, *a]\n", 2, "limit of 4 MiB"},
 		"alias cycle":          {"a: &a\n  <<: *a\n", 2, "limit of 4 MiB"},
 		"deep JSON":            {strings.Repeat(`{"a":`, 201) + "1" + strings.Repeat("}", 201) + "\n", 1, "limit of 200 levels"},
 		"very deep YAML":       {"a: " + strings.Repeat("[", 20000) + "\n", 1, "limit of 200 levels"},

@@ -1,0 +1,3 @@
+resources:
+  - release.yaml
+  - ingress.yaml

@@ -1,0 +1,3 @@
+apiVersion: v2
+kind: Ingress
+greeting: {{ user }} {{ "is no manifest" }}

@@ -1,0 +1,5 @@
+namespace: shop
+resources:
+  - ../base
+components:
+  - ../components/api

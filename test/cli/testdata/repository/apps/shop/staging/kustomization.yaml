@@ -1,0 +1,6 @@
+namespace: shop
+namePrefix: staging-
+resources:
+  - ../base
+patches:
+  - path: ingress.yaml

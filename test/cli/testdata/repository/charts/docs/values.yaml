@@ -1,0 +1,1 @@
+host: docs.example.com
