@@ -188,3 +188,15 @@ func TestTheClusterSettlesWhatCannotBeRendered(t *testing.T) {
 	}.write(t)
 	usher(t, "", "check", "-o", "json", "--cluster", "--kubeconfig", kubeconfig, folder).expect(t, 1, "Deny backend-service-missing web")
 }
+
+func TestADisabledOperatorDeclaresNothing(t *testing.T) {
+	input := stream(ingressTo("shop", "web-primary"), `{apiVersion: flagger.app/v1beta1, kind: Canary, metadata: {name: web, namespace: shop},
+  spec: {provider: kubernetes, targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, service: {port: 80}, analysis: {iterations: 1}}}`)
+	if got := usher(t, input, "check", "--disable-operators", "stackset", "-"); got.state.ExitCode() != 0 {
+		t.Errorf("%s with Flagger on\n%s%s", got.state, got.stdout, got.stderr)
+	}
+	usher(t, input, "check", "-o", "json", "--disable-operators", "flagger", "-").expect(t, 1, "Deny backend-service-missing web")
+	if got := usher(t, input, "check", "--disable-operators", "flager", "-"); got.state.ExitCode() != 2 || !strings.Contains(got.stderr, "flagger") {
+		t.Errorf("%s for a mistyped operator: %s", got.state, got.stderr)
+	}
+}

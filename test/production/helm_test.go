@@ -2,6 +2,7 @@ package production
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ func TestHelmInstallUpgradeUninstall(t *testing.T) {
 
 	// The upgrade also brings back what an emergency removed.
 	kubectl("delete", "mutatingwebhookconfiguration", testbed.Name)
-	kubectl("apply", "--server-side", "--force-conflicts", "-f", testbed.Path("deploy/crds"))
+	stdout(t, cluster.Kubectl(stdout(t, cluster.Run(program, "", "show", "crds", chart)), "apply", "--server-side", "--force-conflicts", "-f", "-"))
 	helm("upgrade", "usher", chart, "--reset-then-reuse-values", "--values", "testdata/values.yaml")
 	expect("aW5qZWN0ZWQ= Ignore", "validatingwebhookconfiguration", testbed.Name, "-o",
 		"jsonpath={.webhooks[0].clientConfig.caBundle} {.webhooks[0].failurePolicy}")
@@ -116,6 +117,7 @@ func TestChartRefusesWrongValues(t *testing.T) {
 		"policy.rules.route-conflict=No":                    "route-conflict",
 		"certificate.issuerRef.kind=X":                      "name",
 		"clientAuth.name=kube-apiserver":                    "needs clientAuth.caConfigMap",
+		"webhook.port=8081":                                 "must differ",
 		"metrics.enabled=false,metrics.alerts.enabled=true": "need metrics.enabled",
 	} {
 		result := bed.Run(helm, "", "template", testbed.Path("deploy/chart"), "--set", setting)
@@ -136,6 +138,34 @@ func TestChartMountsTheClientCA(t *testing.T) {
 	for _, want := range []string{"--client-ca-file=" + mount.MountPath + "/ca.crt", "--client-name=api"} {
 		if args := pod.Containers[0].Args; !slices.Contains(args, want) {
 			t.Errorf("%v lacks %s", args, want)
+		}
+	}
+}
+
+func TestChartMovesItsPortsToTheHostNetwork(t *testing.T) {
+	for settings, want := range map[string]struct {
+		hostNetwork              bool
+		webhook, health, metrics int32
+		surge                    int
+	}{
+		"replicas=2": {false, 9443, 8081, 8080, 1},
+		"hostNetwork=true,webhook.port=10260,webhook.healthPort=10261,metrics.port=10262": {true, 10260, 10261, 10262, 0},
+	} {
+		var deployment appsv1.Deployment
+		must(t, yaml.UnmarshalStrict(render(t, "deployment.yaml", settings), &deployment))
+		_, err := bed.Client.AppsV1().Deployments(testbed.Name).Update(t.Context(), &deployment, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
+		must(t, err)
+		pod := deployment.Spec.Template.Spec
+		if surge := deployment.Spec.Strategy.RollingUpdate.MaxSurge.IntValue(); pod.HostNetwork != want.hostNetwork || surge != want.surge {
+			t.Errorf("%s: hostNetwork is %t and maxSurge %d", settings, pod.HostNetwork, surge)
+		}
+		for i, port := range []struct {
+			flag   string
+			number int32
+		}{{"--port=", want.webhook}, {"--health-probe-bind-address=:", want.health}, {"--metrics-bind-address=:", want.metrics}} {
+			if container := pod.Containers[0]; !slices.Contains(container.Args, fmt.Sprint(port.flag, port.number)) || container.Ports[i].ContainerPort != port.number {
+				t.Errorf("%s: want %s%d in %v and %v", settings, port.flag, port.number, container.Args, container.Ports)
+			}
 		}
 	}
 }
