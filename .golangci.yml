@@ -56,6 +56,9 @@ linters:
             - {pkg: k8s.io/client-go/kubernetes, desc: only publish writes to a cluster}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Repositories still use the fields that Kustomize has deprecated.
+      - {path: internal/cli/repository/, linters: [staticcheck], text: SA1019}
 
 formatters:
   enable: [gofmt, goimports]

@@ -893,6 +893,16 @@ webhooks:
         apiVersions: ["*"]
         resources: [stacksets]
         operations: [CREATE, UPDATE]
+    # Where a CRD has no status subresource, the operator's status writes are updates.
+    matchConditions:
+      - name: not-only-status
+        expression: >-
+          request.operation != 'UPDATE'
+          || object.?status == oldObject.?status
+          || object.?spec != oldObject.?spec
+          || object.metadata.?annotations != oldObject.metadata.?annotations
+          || object.metadata.?labels != oldObject.metadata.?labels
+          || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: 5
@@ -1045,6 +1055,9 @@ webhooks:
         apiVersions: ["*"]
         resources: [services]
         operations: [UPDATE, DELETE]
+    matchConditions:
+      - name: changes-ports
+        expression: object == null || object.spec.?ports != oldObject.spec.?ports || object.spec.?type != oldObject.spec.?type
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: 5
@@ -1066,6 +1079,9 @@ webhooks:
         apiVersions: ["*"]
         resources: [ingresspolicies]
         operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: changes-spec
+        expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: 5
@@ -1087,6 +1103,9 @@ webhooks:
         apiVersions: ["*"]
         resources: [operatorprofiles]
         operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: changes-spec
+        expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: 5
@@ -1124,6 +1143,16 @@ webhooks:
         apiVersions: ["*"]
         resources: [stacksets, stacks]
         operations: [CREATE, UPDATE, DELETE]
+    # Where a CRD has no status subresource, the operator's status writes are updates.
+    matchConditions:
+      - name: not-only-status
+        expression: >-
+          request.operation != 'UPDATE'
+          || object.?status == oldObject.?status
+          || object.?spec != oldObject.?spec
+          || object.metadata.?annotations != oldObject.metadata.?annotations
+          || object.metadata.?labels != oldObject.metadata.?labels
+          || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: 5

@@ -44,7 +44,7 @@ func (e *Engine) Validate(req *Request, view lookup.Lookup) (Verdict, error) {
 	}
 	scope, scopeErr := policy.ScopeOf(view, req.Namespace)
 	verdict, err := e.judge(req, now, old, view, scope, scopeErr)
-	if verdict.Denied() || scopeErr != nil {
+	if scopeErr != nil || verdict.Denied() && !scope.Confirmed(view) {
 		// The policy or the namespace's labels may have changed a moment ago to let this in.
 		if live, liveErr := policy.LiveScopeOf(view, req.Namespace); liveErr == nil && (scopeErr != nil || !live.Equal(scope)) {
 			return e.judge(req, now, old, view, live, nil)

@@ -42,6 +42,9 @@ type Lookup interface {
 	Elsewhere(kind kube.Kind, name string) []string
 	// Partial reports whether the view is of files alone, so that what it lacks may still exist.
 	Partial() bool
+	// InStep reports whether the view is being kept current for a cluster-scoped kind, and
+	// has as many of it as the API server has now. A view that cannot tell says false.
+	InStep(kind kube.Kind) bool
 	// Live returns a view whose Get and List ask the API server. Its Routes still
 	// come from the cache, as the API server cannot search by host.
 	Live() Lookup

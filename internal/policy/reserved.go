@@ -87,6 +87,7 @@ func (s Scope) Covering(host string) (Reservation, bool) {
 		}
 		for _, all := range s.reserved {
 			if found, ok := all.byPattern[pattern]; ok {
+				s.cited.Insert(found.By)
 				return found, true
 			}
 		}
@@ -103,6 +104,7 @@ func (s Scope) Inside(host string, counts func(pattern string) bool) (Reservatio
 	for _, all := range s.reserved {
 		for _, found := range all.inside[host] {
 			if !s.holds(found.Pattern) && (counts == nil || counts(found.Pattern)) {
+				s.cited.Insert(found.By)
 				return found, true
 			}
 		}

@@ -15,7 +15,7 @@ import (
 	"ingress-usher.io/usher/internal/lookup"
 )
 
-// Scope is the policies as they bear on one namespace. The zero value has none.
+// Scope is the policies as they bear on one namespace. The zero value has none. It is not safe for concurrent use.
 type Scope struct {
 	Namespace *kube.Namespace
 	// Assumed is set where the files lack the Namespace, so that it has only its name.
@@ -26,6 +26,8 @@ type Scope struct {
 	// reserved are the reservations of all namespaces, and held those of this one.
 	reserved []*reservations
 	held     []*List
+	// cited are the policies whose reservations for others have been asked about, if there are any such.
+	cited sets.Set[*Policy]
 }
 
 // layers are the policies that select some namespaces, the strongest first.
@@ -111,6 +113,9 @@ func scopeOf(view, others lookup.Lookup, name string) (Scope, error) {
 		if err = cmp.Or(err, filledErr); filled != nil {
 			scope.reserved = append(scope.reserved, filled)
 		}
+	}
+	if scope.Reserves() {
+		scope.cited = sets.New[*Policy]()
 	}
 	return scope, err
 }

@@ -14,7 +14,7 @@ import (
 type holding struct {
 	scenario scenario
 	cluster  stub.Size
-	// alone means one connection.
+	// alone means one write at a time.
 	alone bool
 }
 
@@ -22,6 +22,9 @@ func holdings() map[string]holding {
 	return map[string]holding{
 		"create":     {createScenario(), usualCluster, false},
 		"update":     {updateScenario(), usualCluster, false},
+		"route":      {routeScenario(), usualCluster, false},
+		"alone":      {createScenario(), usualCluster, true},
+		"policies":   {denialScenario(42), teamsCluster, false},
 		"denial":     {denialScenario(42), usualCluster, false},
 		"large":      {pathsScenario(100), usualCluster, false},
 		"scale":      {createScenario(), hugeCluster, false},
@@ -48,7 +51,7 @@ func hold(ctx context.Context, r *rig, out *report) error {
 	}
 	connections := r.connections
 	if held.alone {
-		connections = 1
+		connections, c.pause = 1, idlePause
 	}
 	out.text("pid %d\nmetrics http://%s/metrics", s.process.PID(), s.metrics)
 	measured, err := r.load(ctx, c, connections, r.holdFor)

@@ -16,6 +16,8 @@ type contender struct {
 	name   string
 	write  *write
 	turns  turns
+	// pause is the wait after each write, in which the server falls idle.
+	pause time.Duration
 }
 
 func (r *rig) contender(s *server, sc scenario) (*contender, error) {
@@ -98,6 +100,7 @@ func drive(ctx context.Context, c *contender, conns []*conn, length time.Duratio
 				if latencies[i] = append(latencies[i], done.Sub(began)); !done.Before(end) {
 					return nil
 				}
+				time.Sleep(c.pause)
 			}
 			return ctx.Err()
 		})

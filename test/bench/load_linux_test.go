@@ -33,7 +33,7 @@ func TestRealWebhookOnTheStub(t *testing.T) {
 		return s.apiCalls() - before, err
 	}
 
-	for _, sc := range []scenario{createScenario(), updateScenario(), pathsScenario(1100)} {
+	for _, sc := range []scenario{createScenario(), updateScenario(), routeScenario(), pathsScenario(1100)} {
 		t.Run(sc.name+" is admitted with no API call", func(t *testing.T) {
 			if calls, err := attempt(t, sc); err != nil || calls != 0 {
 				t.Errorf("got %d calls and error %v", calls, err)

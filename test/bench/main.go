@@ -33,7 +33,7 @@ type section struct {
 }
 
 func sections() []section {
-	return []section{{"writes", benchWrites}, {"scale", benchScale}, {"shape", benchShape}, {"apiserver", benchAPIServer}}
+	return []section{{"writes", benchWrites}, {"pairs", benchPairs}, {"scale", benchScale}, {"shape", benchShape}, {"apiserver", benchAPIServer}}
 }
 
 func main() {

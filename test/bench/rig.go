@@ -116,10 +116,12 @@ func (r *rig) start(ctx context.Context, p program, size stub.Size) (*server, er
 	if err := r.launch(ctx, s, kubeconfig); err != nil || p != usher {
 		return s, err
 	}
-	// Usher is ready before it has the issuers, and reads them live until then.
+	// Usher is ready before it has these kinds, and reads them live until then.
 	return s, s.await(ctx, func() error {
-		if !s.api.Watched("clusterissuers") || !s.api.Watched("issuers") {
-			return errors.New("the issuers are not watched")
+		for _, plural := range []string{"clusterissuers", "issuers", "gateways", "httproutes"} {
+			if !s.api.Watched(plural) {
+				return fmt.Errorf("the %s are not watched", plural)
+			}
 		}
 		return nil
 	})

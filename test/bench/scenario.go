@@ -3,6 +3,7 @@ package main
 import (
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -26,9 +28,10 @@ const blankUID = "00000000-0000-4000-8000-000000000000"
 
 // The clusters that the stub serves.
 var (
-	usualCluster   = stub.Size{Namespaces: 100, Services: 10_000, Ingresses: 1_000}
-	smallCluster   = stub.Size{Namespaces: 10, Services: 1_000, Ingresses: 10_000}
-	hugeCluster    = stub.Size{Namespaces: 1_000, Services: 100_000, Ingresses: 10_000}
+	usualCluster   = stub.Size{Namespaces: 100, Services: 10_000, Ingresses: 1_000, HTTPRoutes: 1_000}
+	teamsCluster   = stub.Size{Namespaces: 100, Services: 10_000, Ingresses: 1_000, HTTPRoutes: 1_000, TeamPolicies: 999}
+	smallCluster   = stub.Size{Namespaces: 10, Services: 1_000, Ingresses: 10_000, HTTPRoutes: 10_000}
+	hugeCluster    = stub.Size{Namespaces: 1_000, Services: 100_000, Ingresses: 10_000, HTTPRoutes: 10_000}
 	crowdedCluster = stub.Size{Namespaces: 2, Services: 10_000, Ingresses: 1_000}
 )
 
@@ -39,11 +42,15 @@ type scenario struct {
 	edit func(*networkingv1.Ingress)
 	// reapply makes it an UPDATE of what the server itself made of the CREATE.
 	reapply bool
+	// route makes it the CREATE of an HTTPRoute of the same size, which no mutation changes.
+	route bool
 	// missing is the Service for which the write must be denied, and suggestion the one that Usher must offer.
 	missing, suggestion string
 }
 
 func createScenario() scenario { return scenario{name: "CREATE"} }
+
+func routeScenario() scenario { return scenario{name: "HTTPRoute", route: true} }
 
 // updateScenario applies an Ingress that the stub holds.
 func updateScenario() scenario {
@@ -122,13 +129,17 @@ func reapplied(sent, admitted *networkingv1.Ingress) (stored, patched *networkin
 }
 
 // reviewOf returns the AdmissionReview of a CREATE, or of an UPDATE where old is not nil.
-func reviewOf(name string, object, old []byte) ([]byte, error) {
+func reviewOf(object, old []byte) ([]byte, error) {
 	var review admissionv1.AdmissionReview
-	if err := json.Unmarshal(recordedReview, &review); err != nil {
+	var head metav1.PartialObjectMetadata
+	if err := errors.Join(json.Unmarshal(recordedReview, &review), json.Unmarshal(object, &head)); err != nil {
 		return nil, err
 	}
 	req := review.Request
-	req.Name, req.Object, req.OldObject = name, runtime.RawExtension{Raw: object}, runtime.RawExtension{Raw: old}
+	resource, _ := meta.UnsafeGuessKindToResource(head.GroupVersionKind())
+	req.Kind, req.Resource = metav1.GroupVersionKind(head.GroupVersionKind()), metav1.GroupVersionResource(resource)
+	req.RequestKind, req.RequestResource = &req.Kind, &req.Resource
+	req.Name, req.Object, req.OldObject = head.Name, runtime.RawExtension{Raw: object}, runtime.RawExtension{Raw: old}
 	if old != nil {
 		req.Operation = admissionv1.Update
 		req.Options.Raw = []byte(strings.Replace(string(req.Options.Raw), "CreateOptions", "UpdateOptions", 1))

@@ -3,28 +3,24 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
+	"math"
+	"math/rand/v2"
 	"strconv"
 	"time"
-
-	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
-
-	"ingress-usher.io/usher/api/v1alpha1"
-	"ingress-usher.io/usher/test/testbed"
 )
 
-// lane is one way through a real API server's admission.
-type lane struct {
-	title, namespace string
-	client           rest.Interface
-	created          int
-	turns            turns
+// writesPerRound is how many each lane stores before they are deleted again.
+const writesPerRound = 100
+
+// laneWrite is a write through the API server. It returns how long its client waited.
+type laneWrite struct {
+	name    string
+	perform func(*lane, context.Context) (time.Duration, error)
+	// calls is how many Usher must get for it.
+	calls float64
 }
 
-// benchAPIServer times stored CREATEs as their client sees them.
+// benchAPIServer times stored writes as their client sees them.
 func benchAPIServer(ctx context.Context, r *rig, out *report) (err error) {
 	bed, err := startPlane()
 	if err != nil {
@@ -34,113 +30,70 @@ func benchAPIServer(ctx context.Context, r *rig, out *report) (err error) {
 		r.stopServers()
 		err = errors.Join(err, bed.Stop())
 	}()
-	if err := r.install(ctx, bed); err != nil {
+	s, err := r.install(ctx, bed)
+	if err = errors.Join(err, r.installLimit(ctx, bed)); err != nil {
 		return err
 	}
-	lanes := []*lane{
-		{title: "no webhook", namespace: namespacePlain},
-		{title: "Usher", namespace: namespaceUsher},
-		{title: "MutatingAdmissionPolicy", namespace: namespaceBuiltIn},
-	}
+	lanes := []*lane{{namespace: namespacePlain}, {namespace: namespaceLimit}, {namespace: namespaceUsher}, {namespace: namespaceBuiltIn}}
 	for _, l := range lanes {
 		if err := l.open(ctx, bed); err != nil {
 			return err
 		}
 	}
-	err = r.roundRobin(len(lanes), func(i int, keep bool) error {
-		measured, err := lanes[i].load(ctx, r.turn)
-		if keep {
-			lanes[i].turns = append(lanes[i].turns, measured)
+	rows := [][]string{{"Write", "No hook, p50 ms", "Empty hooks add", "Usher adds", "Built-in policy adds", "Usher ÷ empty hooks", "Calls to Usher"}}
+	for _, w := range []laneWrite{
+		{"Ingress CREATE", (*lane).create, 2}, {"Ingress UPDATE", (*lane).update, 2}, {"HTTPRoute CREATE", (*lane).createRoute, 1}, {"Service UPDATE", (*lane).updateService, 0},
+	} {
+		millis, calls, err := r.alternate(ctx, s, lanes, w)
+		if err != nil {
+			return err
 		}
-		return err
-	})
-	if err != nil {
-		return err
+		plain := median(millis[0])
+		limit, ours, builtIn := median(millis[1])-plain, median(millis[2])-plain, median(millis[3])-plain
+		rows = append(rows, []string{w.name, fixed(plain, 2), fixed(limit, 2), fixed(ours, 2), fixed(builtIn, 2), fixed(ours/limit, 2), strconv.FormatFloat(calls, 'g', 3, 64)})
+		out.atMost("Delay ÷ that of two empty hooks, "+w.name, ours/limit, 1.2, 2)
+		out.atMost("Calls to Usher, "+w.name, math.Round(calls*10)/10, w.calls, 1) // the API server repeats a patch that began on a stale object
 	}
 	version, err := bed.Client.Discovery().ServerVersion()
 	if err != nil {
 		return err
 	}
-	rows := [][]string{{"Admission", "Writes", "p50 ms", "p99 ms", "p50 ÷ no webhook"}}
-	for _, l := range lanes {
-		writes, _ := l.turns.totals()
-		rows = append(rows, []string{
-			l.title, strconv.Itoa(writes), fixed(l.turns.median(turn.p50Millis), 2), fixed(l.turns.median(turn.p99Millis), 2),
-			fixed(l.turns.ratio(lanes[0].turns, turn.p50Millis), 2),
-		})
-	}
 	out.text("## Through a real API server")
-	out.text("kube-apiserver %s.%s and etcd; one CREATE at a time, stored. The built-in policy strips last-applied and adds class and TLS, but validates nothing.",
-		version.Major, version.Minor)
+	out.text("kube-apiserver %s.%s and etcd. Each way of admission has a namespace, and they take turns write by write, %d stored writes each. "+
+		"The built-in policy strips last-applied and adds class and TLS, but validates nothing, and sees only Ingresses.", version.Major, version.Minor, r.rounds*writesPerRound)
 	out.table(rows)
 	return nil
 }
 
-// open returns once the lane's admission is in force.
-func (l *lane) open(ctx context.Context, bed *testbed.Bed) error {
-	if err := furnish(ctx, bed, l.namespace); err != nil {
-		return err
-	}
-	client, err := kubernetes.NewForConfig(bed.Config)
-	if err != nil {
-		return err
-	}
-	l.client = client.NetworkingV1().RESTClient()
-	return testbed.Eventually(func() error {
-		if ctx.Err() != nil {
-			return nil //nolint:nilerr // ends the polling; the first turn reports it
-		}
-		_, err := l.create(ctx)
-		return err
-	})
-}
-
-// load deletes what it created, so that every turn meets the same cluster.
-func (l *lane) load(ctx context.Context, length time.Duration) (turn, error) {
-	var latencies []time.Duration
-	for began := time.Now(); len(latencies) == 0 || time.Since(began) < length; {
-		took, err := l.create(ctx)
+// alternate returns each lane's latencies, and Usher's calls for one write. The order is shuffled,
+// as what a write leaves to be done, such as its watch events, slows the next one.
+func (r *rig) alternate(ctx context.Context, s *server, lanes []*lane, w laneWrite) (millis [][]float64, calls float64, err error) {
+	millis = make([][]float64, len(lanes))
+	random := rand.New(rand.NewPCG(1, 1))
+	for round := range r.rounds + 1 {
+		before, err := s.metricSum(requestCount)
 		if err != nil {
-			return turn{}, err
+			return nil, 0, err
 		}
-		latencies = append(latencies, took)
+		for range writesPerRound {
+			for _, i := range random.Perm(len(lanes)) {
+				took, err := w.perform(lanes[i], ctx)
+				if err != nil {
+					return nil, 0, err
+				}
+				if round > 0 {
+					millis[i] = append(millis[i], took.Seconds()*1e3)
+				}
+			}
+		}
+		after, err := s.metricSum(requestCount)
+		calls += after - before
+		for _, l := range lanes {
+			err = errors.Join(err, l.clear(ctx))
+		}
+		if err != nil {
+			return nil, 0, err
+		}
 	}
-	return turnOf(latencies), l.client.Delete().Namespace(l.namespace).Resource("ingresses").Do(ctx).Error()
-}
-
-// create stores one new Ingress, and checks that this lane's admission, and no other, shaped it.
-func (l *lane) create(ctx context.Context) (time.Duration, error) {
-	l.created++
-	sent, err := scenario{edit: func(ingress *networkingv1.Ingress) {
-		ingress.Namespace, ingress.ManagedFields = l.namespace, nil
-		rename(ingress, fmt.Sprint("shop-", l.created))
-	}}.ingress()
-	if err != nil {
-		return 0, err
-	}
-	request := l.client.Post().Namespace(l.namespace).Resource("ingresses").Param("fieldManager", "kubectl-client-side-apply").Timeout(callTimeout).Body(sent)
-	began := time.Now()
-	result := request.Do(ctx)
-	took := time.Since(began)
-
-	var got networkingv1.Ingress
-	if err := result.Into(&got); err != nil {
-		return 0, fmt.Errorf("%s: %w", l.title, err)
-	}
-	if warnings := result.Warnings(); len(warnings) > 0 {
-		return 0, fmt.Errorf("%s: unexpected warning: %s", l.title, warnings[0].Text)
-	}
-	if _, recorded := got.Annotations[v1alpha1.AnnotationInjected]; recorded != (l.namespace == namespaceUsher) {
-		return 0, fmt.Errorf("%s: Usher's record is present: %t", l.title, recorded)
-	}
-	want := sent
-	if l.namespace != namespacePlain {
-		want = withPolicy(sent)
-	}
-	got.TypeMeta = sent.TypeMeta
-	got.ObjectMeta = metav1.ObjectMeta{Name: got.Name, Namespace: got.Namespace, Labels: got.Labels, Annotations: got.Annotations}
-	if err := checkSame(want, &got); err != nil {
-		return 0, fmt.Errorf("%s: %w", l.title, err)
-	}
-	return took, nil
+	return millis, calls / float64((r.rounds+1)*writesPerRound), nil
 }

@@ -29,7 +29,7 @@ func benchScale(ctx context.Context, r *rig, out *report) error {
 	if err := r.race(ctx, r.connections, contenders...); err != nil {
 		return err
 	}
-	rows := [][]string{append(costHeadings("Services", "Ingresses"), "Ready s", "CPU to ready s", "Peak RSS MiB")}
+	rows := [][]string{append(costHeadings("Services", "Ingresses", "HTTPRoutes"), "Ready s", "CPU to ready s", "Peak RSS MiB")}
 	peaks := make([]float64, len(contenders))
 	for i, c := range contenders {
 		peak, err := c.server.memory(peakRSS)
@@ -37,7 +37,7 @@ func benchScale(ctx context.Context, r *rig, out *report) error {
 			return err
 		}
 		peaks[i] = max(peak, slices.Max(c.turns.each(turn.rssMiB)))
-		rows = append(rows, append(costCells(c.turns, strconv.Itoa(sizes[i].Services), strconv.Itoa(sizes[i].Ingresses)),
+		rows = append(rows, append(costCells(c.turns, strconv.Itoa(sizes[i].Services), strconv.Itoa(sizes[i].Ingresses), strconv.Itoa(sizes[i].HTTPRoutes)),
 			fixed(c.server.startup.Seconds(), 1), fixed(c.server.startupCPU.Seconds(), 1), fixed(peaks[i], 0)))
 	}
 	out.text("## Scale")

@@ -43,7 +43,7 @@ func benchShape(ctx context.Context, r *rig, out *report) error {
 
 // loadAlone is one turn on one connection. It also returns the milliseconds that a write spent in Usher's handlers.
 func (r *rig) loadAlone(ctx context.Context, c *contender) (turn, float64, error) {
-	before, err := c.server.handlerTime()
+	before, err := c.server.metricSum(requestSeconds)
 	if err != nil {
 		return turn{}, 0, fmt.Errorf("reading Usher's metrics: %w", err)
 	}
@@ -51,7 +51,7 @@ func (r *rig) loadAlone(ctx context.Context, c *contender) (turn, float64, error
 	if err != nil {
 		return turn{}, 0, err
 	}
-	after, err := c.server.handlerTime()
+	after, err := c.server.metricSum(requestSeconds)
 	// The metrics also hold the write with which load opens its connection.
-	return measured, (after - before).Seconds() * 1e3 / float64(measured.writes+1), err
+	return measured, (after - before) * 1e3 / float64(measured.writes+1), err
 }

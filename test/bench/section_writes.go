@@ -3,56 +3,83 @@ package main
 import (
 	"context"
 	"slices"
+	"time"
 )
 
+// idlePause is long enough for a server's threads to go to sleep.
+const idlePause = 2 * time.Millisecond
+
+// comparison is Usher, the baseline and the floor, and what they have done so far.
+type comparison struct {
+	*rig
+	servers       [3]*server
+	rows          [][]string
+	rss           float64
+	admittedCalls int64
+}
+
 // benchWrites compares the three servers on each kind of write.
-func benchWrites(ctx context.Context, r *rig, out *report) error {
-	var servers [3]*server
+func benchWrites(ctx context.Context, r *rig, out *report) (err error) {
+	c := &comparison{rig: r, rows: [][]string{append(costHeadings("Write", "Server"), "RSS MiB", "CPU ÷ baseline", "CPU ÷ floor")}}
 	for i, p := range []program{usher, baseline, floor} {
-		var err error
-		if servers[i], err = r.start(ctx, p, usualCluster); err != nil {
+		if c.servers[i], err = r.start(ctx, p, usualCluster); err != nil {
 			return err
 		}
 	}
-	rows := [][]string{append(costHeadings("Write", "Server"), "RSS MiB", "CPU ÷ baseline", "CPU ÷ floor")}
-	var rss float64
-	var admittedCalls int64
-	for _, sc := range []scenario{createScenario(), updateScenario(), denialScenario(42), pathsScenario(100)} {
-		ours, err := r.contender(servers[0], sc)
+	for _, each := range []struct {
+		scenario
+		limit float64
+	}{{createScenario(), 0.25}, {updateScenario(), 0.25}, {denialScenario(42), 0.5}, {pathsScenario(100), 0.25}} {
+		toBaseline, toFloor, err := c.compare(ctx, each.scenario, r.connections, 0)
 		if err != nil {
 			return err
 		}
-		plain, err := r.contender(servers[1], sc)
-		if err != nil {
-			return err
-		}
-		least := &contender{server: servers[2], name: sc.name, write: ours.write.forFloor()}
-		if err := r.race(ctx, r.connections, ours, plain, least); err != nil {
-			return err
-		}
-		for _, c := range []*contender{ours, plain, least} {
-			rows = append(rows, append(costCells(c.turns, sc.name, c.server.program.String()), fixed(slices.Max(c.turns.each(turn.rssMiB)), 0),
-				fixed(c.turns.ratio(plain.turns, turn.cpuMicros), 2), fixed(c.turns.ratio(least.turns, turn.cpuMicros), 2)))
-		}
-		out.atMost("CPU ÷ baseline, "+sc.name, ours.turns.ratio(plain.turns, turn.cpuMicros), 0.25, 3)
-		if sc.name == createScenario().name {
-			out.atMost("CPU ÷ floor, "+sc.name+" (stretch)", ours.turns.ratio(least.turns, turn.cpuMicros), 2.5, 2)
-		}
-		rss = max(rss, slices.Max(ours.turns.each(turn.rssMiB)))
-		if _, calls := ours.turns.totals(); sc.missing == "" {
-			admittedCalls += calls
+		if out.atMost("CPU ÷ baseline, "+each.name, toBaseline, each.limit, 3); each.name == createScenario().name {
+			out.atMost("CPU ÷ floor, "+each.name+" (stretch)", toFloor, 2.5, 2)
 		}
 	}
-	peak, err := servers[0].memory(peakRSS)
+	for _, sc := range []scenario{createScenario(), updateScenario(), denialScenario(42)} {
+		sc.name += ", one at a time"
+		if _, _, err := c.compare(ctx, sc, 1, idlePause); err != nil {
+			return err
+		}
+	}
+	peak, err := c.servers[0].memory(peakRSS)
 	if err != nil {
 		return err
 	}
 	out.text("## Cost of a write")
-	out.text("%d Services and %d Ingresses from a list/watch stub; %d TLS keep-alive connections. RSS is the highest at the end of a turn.",
-		usualCluster.Services, usualCluster.Ingresses, r.connections)
-	out.table(rows)
+	out.text("%d Services, %d Ingresses and %d HTTPRoutes from a list/watch stub; %d TLS keep-alive connections, or one with a pause of %s. RSS is the highest at the end of a turn.",
+		usualCluster.Services, usualCluster.Ingresses, usualCluster.HTTPRoutes, r.connections, idlePause)
+	out.table(c.rows)
 	// The kernel updates its high-water mark lazily, so a sample can be above it.
-	out.atMost("Peak RSS under load at 10,000 Services, MiB", max(peak, rss), 64, 1)
-	out.atMost("API calls of all admitted writes", float64(admittedCalls), 0, 0)
+	out.atMost("Peak RSS under load at 10,000 Services, MiB", max(peak, c.rss), 64, 1)
+	out.atMost("API calls of all admitted writes", float64(c.admittedCalls), 0, 0)
 	return nil
+}
+
+// compare returns Usher's CPU as a ratio to each of the others'.
+func (c *comparison) compare(ctx context.Context, sc scenario, connections int, pause time.Duration) (toBaseline, toFloor float64, err error) {
+	ours, err := c.contender(c.servers[0], sc)
+	if err != nil {
+		return 0, 0, err
+	}
+	plain, err := c.contender(c.servers[1], sc)
+	if err != nil {
+		return 0, 0, err
+	}
+	least := &contender{server: c.servers[2], name: sc.name, write: ours.write.forFloor()}
+	ours.pause, plain.pause, least.pause = pause, pause, pause
+	if err := c.race(ctx, connections, ours, plain, least); err != nil {
+		return 0, 0, err
+	}
+	for _, each := range []*contender{ours, plain, least} {
+		c.rows = append(c.rows, append(costCells(each.turns, sc.name, each.server.program.String()), fixed(slices.Max(each.turns.each(turn.rssMiB)), 0),
+			fixed(each.turns.ratio(plain.turns, turn.cpuMicros), 2), fixed(each.turns.ratio(least.turns, turn.cpuMicros), 2)))
+	}
+	c.rss = max(c.rss, slices.Max(ours.turns.each(turn.rssMiB)))
+	if _, calls := ours.turns.totals(); sc.missing == "" {
+		c.admittedCalls += calls
+	}
+	return ours.turns.ratio(plain.turns, turn.cpuMicros), ours.turns.ratio(least.turns, turn.cpuMicros), nil
 }

@@ -70,24 +70,28 @@ func procField(file, field string) (string, error) {
 	return "", fmt.Errorf("%s has no %s", file, field)
 }
 
-// handlerTime is the time that Usher has spent in both handlers, by its own metrics.
-func (s *server) handlerTime() (time.Duration, error) {
-	const metric = "usher_request_duration_seconds_sum{"
+// The metrics of Usher's handlers.
+const (
+	requestSeconds = "usher_request_duration_seconds_sum"
+	requestCount   = "usher_request_duration_seconds_count"
+)
+
+// metricSum adds up a metric's series.
+func (s *server) metricSum(metric string) (total float64, err error) {
 	text, err := testbed.Get("http://" + s.metrics + "/metrics")
 	if err != nil {
 		return 0, err
 	}
-	if !strings.Contains(text, metric) {
-		return 0, fmt.Errorf("/metrics has no %s…}", metric)
+	if !strings.Contains(text, metric+"{") {
+		return 0, fmt.Errorf("/metrics has no %s", metric)
 	}
-	var total time.Duration
 	for line := range strings.Lines(text) {
-		if strings.HasPrefix(line, metric) {
-			seconds, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)
+		if strings.HasPrefix(line, metric+"{") {
+			value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)
 			if err != nil {
 				return 0, err
 			}
-			total += time.Duration(seconds * float64(time.Second))
+			total += value
 		}
 	}
 	return total, nil

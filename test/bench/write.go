@@ -7,6 +7,8 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	networkingv1 "k8s.io/api/networking/v1"
+
+	"ingress-usher.io/usher/test/bench/stub"
 )
 
 // write is /mutate and then /validate, prepared for one server.
@@ -51,6 +53,9 @@ func (r *rig) prepare(s *server, sc scenario) (_ *write, err error) {
 			err = fmt.Errorf("%s, %s: %w", s.program, sc.name, err)
 		}
 	}()
+	if sc.route {
+		return prepareRoute()
+	}
 	sent, err := sc.ingress()
 	if err != nil {
 		return nil, err
@@ -81,8 +86,16 @@ func (r *rig) prepare(s *server, sc scenario) (_ *write, err error) {
 	if s.program != usher {
 		sc.suggestion = ""
 	}
-	validation, err := newCall("/validate", sent.Name, mutated, old, func(answer []byte) error { return checkVerdict(answer, sc.missing, sc.suggestion) })
+	validation, err := newCall("/validate", mutated, old, func(answer []byte) error { return checkVerdict(answer, sc.missing, sc.suggestion) })
 	return &write{mutation, validation}, err
+}
+
+// prepareRoute has both calls, as for a route that names an owner. For most routes the API server makes only the second.
+func prepareRoute() (*write, error) {
+	object, admitted := stub.HTTPRoute(stub.Namespace(0), "shop"), func(answer []byte) error { return checkVerdict(answer, "", "") }
+	mutation, mutationErr := newCall("/mutate", object, nil, admitted)
+	validation, validationErr := newCall("/validate", object, nil, admitted)
+	return &write{mutation, validation}, errors.Join(mutationErr, validationErr)
 }
 
 // prepareMutation returns the call and the object that its first answer made. Later answers must make the same.
@@ -91,7 +104,7 @@ func prepareMutation(c *conn, ingress *networkingv1.Ingress, old []byte) (mutati
 	if err != nil {
 		return call{}, nil, err
 	}
-	mutation, err = newCall("/mutate", ingress.Name, object, old, func(answer []byte) error {
+	mutation, err = newCall("/mutate", object, old, func(answer []byte) error {
 		mutated, err := checkPatch(answer, object)
 		if err == nil && !jsonpatch.Equal(mutated, first) {
 			return errors.New("the patch has another effect than the first had")
@@ -109,8 +122,8 @@ func prepareMutation(c *conn, ingress *networkingv1.Ingress, old []byte) (mutati
 	return mutation, first, err
 }
 
-func newCall(path, name string, object, old []byte, verify func(answer []byte) error) (call, error) {
-	review, err := reviewOf(name, object, old)
+func newCall(path string, object, old []byte, verify func(answer []byte) error) (call, error) {
+	review, err := reviewOf(object, old)
 	if err != nil {
 		return call{}, err
 	}

@@ -34,8 +34,8 @@ func (files tree) with(more tree) tree {
 	return files
 }
 
-func serviceIn(namespace, name string) string {
-	return fmt.Sprintf("apiVersion: v1\nkind: Service\nmetadata: {name: %q, namespace: %q}\nspec:\n  selector: {app: web}\n  ports: [{port: 80, targetPort: http}]\n", name, namespace)
+func serviceIn(namespace string) string {
+	return fmt.Sprintf("apiVersion: v1\nkind: Service\nmetadata: {name: web, namespace: %q}\nspec:\n  selector: {app: web}\n  ports: [{port: 80, targetPort: http}]\n", namespace)
 }
 
 func ingressTo(namespace, service string) string {
@@ -84,7 +84,7 @@ func TestWhatAFolderHolds(t *testing.T) {
 	const missing, maybe = "Deny backend-service-missing web", "Warn backend-service-missing web"
 	var (
 		lone       = tree{"app/ingress.yaml": ingressTo("shop", "web")}
-		whole      = lone.with(tree{"app/service.yaml": serviceIn("shop", "web")})
+		whole      = lone.with(tree{"app/service.yaml": serviceIn("shop")})
 		kustomized = func(more string) tree {
 			return lone.with(tree{"app/kustomization.yaml": "namespace: shop\nresources:\n- ingress.yaml\n" + more})
 		}
@@ -114,8 +114,8 @@ func TestWhatAFolderHolds(t *testing.T) {
 		"another namespace's Application":  {application("blog"), 1, missing},
 		"helmCharts":                       {kustomized("helmCharts: [{name: web, repo: 'https://charts.example.com'}]\n"), 0, maybe},
 		"a chart beside":                   {lone.with(tree{"app/Chart.yaml": "name: web", "app/templates/a.yaml": "{{ broken"}), 0, maybe},
-		"another root's Service":           {kustomized("").with(tree{"b/kustomization.yaml": "namespace: shop\nresources: [s.yaml]", "b/s.yaml": serviceIn("", "web")}), 0, ""},
-		"another root's namespace":         {kustomized("").with(tree{"b/kustomization.yaml": "namespace: blog\nresources: [s.yaml]", "b/s.yaml": serviceIn("", "web")}), 1, missing},
+		"another root's Service":           {kustomized("").with(tree{"b/kustomization.yaml": "namespace: shop\nresources: [s.yaml]", "b/s.yaml": serviceIn("")}), 0, ""},
+		"another root's namespace":         {kustomized("").with(tree{"b/kustomization.yaml": "namespace: blog\nresources: [s.yaml]", "b/s.yaml": serviceIn("")}), 1, missing},
 		"a variable for the Service":       {tree{"a.yaml": ingressTo("shop", "${APP}")}, 0, ""},
 		"a variable for the port":          {whole.with(tree{"app/ingress.yaml": strings.Replace(ingressTo("shop", "web"), "80", `"${PORT}"`, 1)}), 0, ""},
 		"a variable beside a fault":        {tree{"a.yaml": strings.Replace(wrong, "{name: web,", `{name: web, labels: {a: "${B}"},`, 1)}, 1, missing},
@@ -130,7 +130,7 @@ func TestWhatAFolderHolds(t *testing.T) {
 		"a selector that slipped":          {workload("web", "wbe", "http"), 0, "Warn backend-selects-nothing web"},
 		"another's workload":               {workload("database", "postgres", "sql"), 0, ""},
 		"a targetPort in no container":     {workload("web", "web", "main"), 0, "Warn backend-target-port-missing web"},
-		"a Service without selector":       {workload("web", "wbe", "main").with(tree{"app/service.yaml": strings.Replace(serviceIn("shop", "web"), "  selector: {app: web}\n", "", 1)}), 0, ""},
+		"a Service without selector":       {workload("web", "wbe", "main").with(tree{"app/service.yaml": strings.Replace(serviceIn("shop"), "  selector: {app: web}\n", "", 1)}), 0, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			usher(t, "", "check", "-o", "json", test.files.write(t)).expect(t, test.code, slices.DeleteFunc([]string{test.want}, func(s string) bool { return s == "" })...)

@@ -33,6 +33,25 @@ namespaceSelector:
     || object.metadata.?annotations != oldObject.metadata.?annotations
 {{- end }}
 
+{{- define "usher.changesSpec" -}}
+matchConditions:
+  - name: changes-spec
+    expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+{{- end }}
+
+{{- define "usher.notOnlyStatus" -}}
+# Where a CRD has no status subresource, the operator's status writes are updates.
+matchConditions:
+  - name: not-only-status
+    expression: >-
+      request.operation != 'UPDATE'
+      || object.?status == oldObject.?status
+      || object.?spec != oldObject.?spec
+      || object.metadata.?annotations != oldObject.metadata.?annotations
+      || object.metadata.?labels != oldObject.metadata.?labels
+      || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+{{- end }}
+
 {{/* Any version: before 1.6, some of these kinds had only alpha ones. */}}
 {{- define "usher.routeRules" -}}
 rules:
@@ -103,6 +122,7 @@ webhooks:
     failurePolicy: Ignore
     rules:
       {{- trim . | nindent 6 }}
+    {{- include "usher.notOnlyStatus" . | nindent 4 }}
     {{- $mutate | nindent 4 }}
   {{- end }}
 ---
@@ -132,9 +152,7 @@ webhooks:
         apiVersions: ["*"]
         resources: [referencegrants]
         operations: [UPDATE, DELETE]
-    matchConditions:
-      - name: changes-spec
-        expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+    {{- include "usher.changesSpec" . | nindent 4 }}
     {{- $validate | nindent 4 }}
   {{- end }}
   - name: deletes.validate.ingress-usher.io
@@ -152,6 +170,9 @@ webhooks:
         apiVersions: ["*"]
         resources: [services]
         operations: [UPDATE, DELETE]
+    matchConditions:
+      - name: changes-ports
+        expression: object == null || object.spec.?ports != oldObject.spec.?ports || object.spec.?type != oldObject.spec.?type
     {{- $validate | nindent 4 }}
   - name: policies.validate.ingress-usher.io
     failurePolicy: Ignore
@@ -160,6 +181,7 @@ webhooks:
         apiVersions: ["*"]
         resources: [ingresspolicies]
         operations: [CREATE, UPDATE]
+    {{- include "usher.changesSpec" . | nindent 4 }}
     {{- $validate | nindent 4 }}
   - name: profiles.validate.ingress-usher.io
     failurePolicy: Ignore
@@ -168,11 +190,13 @@ webhooks:
         apiVersions: ["*"]
         resources: [operatorprofiles]
         operations: [CREATE, UPDATE]
+    {{- include "usher.changesSpec" . | nindent 4 }}
     {{- $validate | nindent 4 }}
   {{- with include "usher.operatorRules" (dict "root" . "key" "resources" "operations" "CREATE, UPDATE, DELETE") }}
   - name: owners.validate.ingress-usher.io
     failurePolicy: Ignore
     rules:
       {{- trim . | nindent 6 }}
+    {{- include "usher.notOnlyStatus" . | nindent 4 }}
     {{- $validate | nindent 4 }}
   {{- end }}

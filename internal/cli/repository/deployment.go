@@ -76,7 +76,7 @@ func (r *reader) deploymentsOf(object *manifest.Object) []*deployment {
 	}
 	spec := &parsed.Spec
 	if kind == fluxKustomizations {
-		spec.kustomizeEdits.Namespace, spec.CommonAnnotations = spec.TargetNamespace, spec.CommonMetadata.Annotations
+		spec.Namespace, spec.CommonAnnotations = spec.TargetNamespace, spec.CommonMetadata.Annotations
 		return []*deployment{{by: object, folder: r.locate(object, spec.Path), edits: spec.kustomizeEdits}}
 	}
 	application := spec.applicationSpec

@@ -32,6 +32,8 @@ type Cache struct {
 type kindState struct {
 	*kube.Type
 	synced atomic.Bool
+	// watched is set while a watch is open.
+	watched atomic.Bool
 	// served starts as the type's own version, and then follows a custom kind's CRD.
 	served atomic.Pointer[[]string]
 }
@@ -128,7 +130,7 @@ func (c *Cache) followKind(ctx context.Context, state *kindState) {
 
 func (c *Cache) followObjects(ctx context.Context, state *kindState) {
 	(&informer{
-		client: c.client, target: Target{Type: state.Type, Version: state.version(), Name: state.Only},
+		client: c.client, target: Target{Type: state.Type, Version: state.version(), Name: state.Only}, watching: state.watched.Store,
 		put: func(item kube.Item) {
 			c.store.Put(state.Kind, item)
 			c.changed(state.Kind)
@@ -179,7 +181,7 @@ func (c *Cache) followDefinition(ctx context.Context, state *kindState) {
 		}
 	}
 	(&informer{
-		client: c.client, target: Target{Type: kube.DefinitionType(), Name: name},
+		client: c.client, target: Target{Type: kube.DefinitionType(), Name: name}, watching: func(bool) {},
 		put:    define,
 		remove: func(kube.Item) { define(nil) },
 		replace: func(items []kube.Item) {

@@ -5,6 +5,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -19,6 +20,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/pager"
+	"k8s.io/utils/ptr"
 
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup"
@@ -129,6 +131,26 @@ func (c *Client) page(ctx context.Context, target Target, namespace string, opti
 	}}}
 	err = json.UnmarshalRead(body, &page, kube.JSONOptions)
 	return list, cmp.Or(page.Items.err, err)
+}
+
+// Count returns how many objects of a kind there are, and reads only the first.
+func (c *Client) Count(ctx context.Context, target Target) (int, error) {
+	body, err := c.collection(ctx, target, "", metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return 0, err
+	}
+	defer closeBody(body)
+	var page struct {
+		Metadata metav1.ListMeta `json:"metadata"`
+		Items    []kube.Present  `json:"items"`
+	}
+	if err := json.UnmarshalRead(body, &page, kube.JSONOptions); err != nil {
+		return 0, err
+	}
+	if page.Metadata.Continue != "" && page.Metadata.RemainingItemCount == nil {
+		return 0, errors.New("the API server does not say how many remain")
+	}
+	return len(page.Items) + int(ptr.Deref(page.Metadata.RemainingItemCount, 0)), nil
 }
 
 // eachItem decodes a JSON array by handing on its elements.

@@ -31,6 +31,8 @@ type informer struct {
 	put     func(kube.Item)
 	remove  func(kube.Item)
 	replace func([]kube.Item)
+	// watching is told when a watch opens, and when it ends.
+	watching func(open bool)
 }
 
 // run returns when ctx ends.
@@ -62,7 +64,8 @@ func (i *informer) watch(ctx context.Context, options metav1.ListOptions) (watch
 	if err != nil {
 		return nil, err
 	}
-	events := &eventDecoder{kind: i.target.Type, body: body, decoder: jsontext.NewDecoder(body, kube.JSONOptions)}
+	i.watching(true)
+	events := &eventDecoder{kind: i.target.Type, body: body, watching: i.watching, decoder: jsontext.NewDecoder(body, kube.JSONOptions)}
 	return watch.NewStreamWatcher(events, apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")), nil
 }
 
@@ -105,12 +108,16 @@ func (e *entry) GetObjectMeta() metav1.Object     { return &metav1.ObjectMeta{Re
 
 // eventDecoder implements watch.Decoder.
 type eventDecoder struct {
-	kind    *kube.Type
-	body    io.Closer
-	decoder *jsontext.Decoder
+	kind     *kube.Type
+	body     io.Closer
+	decoder  *jsontext.Decoder
+	watching func(open bool)
 }
 
-func (d *eventDecoder) Close() { closeBody(d.body) }
+func (d *eventDecoder) Close() {
+	d.watching(false)
+	closeBody(d.body)
+}
 
 func (d *eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
 	var event struct {

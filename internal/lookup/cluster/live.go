@@ -42,11 +42,14 @@ type collection struct {
 type query struct {
 	collection
 	name string
+	// counts asks only for the length of the list.
+	counts bool
 }
 
 // result holds items by name.
 type result struct {
 	items []kube.Item
+	count int
 	err   error
 }
 
@@ -59,6 +62,8 @@ func (v *liveView) Rivals(kind kube.Kind, key route.Key, _ string) ([]*route.Sum
 func (*liveView) Unrendered(string) string { return "" }
 
 func (v *liveView) Partial() bool { return false }
+
+func (*liveView) InStep(kube.Kind) bool { return false }
 
 func (v *liveView) Versions(kind kube.Kind) []string { return v.cache.state(kind).versions() }
 
@@ -81,7 +86,7 @@ func (v *liveView) Get(kind kube.Kind, namespace, name string) (kube.Item, error
 	if name == "" || state.version() == "" {
 		return nil, nil
 	}
-	wanted := query{collection{state, namespace}, name}
+	wanted := query{collection: collection{state, namespace}, name: name}
 	_, known := v.results[wanted]
 	_, listed := v.results[query{collection: wanted.collection}]
 	if !known && (listed || v.gets[wanted.collection] >= maxGets && !state.OnDemand && !state.MetadataOnly) {
@@ -133,7 +138,7 @@ func (a result) outcome() string {
 		return "limited"
 	case a.err != nil:
 		return "error"
-	case len(a.items) == 0:
+	case len(a.items)+a.count == 0:
 		return "absent"
 	default:
 		return "found"
@@ -156,6 +161,10 @@ func (v *liveView) read(wanted query) result {
 
 func (c *Cache) fetch(ctx context.Context, wanted query) result {
 	target := Target{Type: wanted.kind.Type, Version: wanted.kind.version()}
+	if wanted.counts {
+		count, err := c.client.Count(ctx, target)
+		return result{count: count, err: err}
+	}
 	if wanted.name != "" {
 		object, err := c.client.Get(ctx, target, wanted.namespace, wanted.name)
 		if object == nil || err != nil {

@@ -33,6 +33,15 @@ func (*view) Unrendered(string) string { return "" }
 
 func (v *view) Partial() bool { return false }
 
+func (v *view) InStep(kind kube.Kind) bool {
+	state := v.live.cache.state(kind)
+	if state == nil || !state.watched.Load() {
+		return false
+	}
+	got := v.live.ask(query{collection: collection{kind: state}, counts: true})
+	return got.err == nil && got.count == len(v.live.cache.Stored(kind))
+}
+
 func (v *view) Versions(kind kube.Kind) []string { return v.live.Versions(kind) }
 
 func (v *view) Elsewhere(kind kube.Kind, name string) []string { return v.live.Elsewhere(kind, name) }

@@ -62,6 +62,9 @@ func (b *Lookup) Unrendered(namespace string) string {
 // Partial implements lookup.Lookup.
 func (b *Lookup) Partial() bool { return b.Cluster == nil }
 
+// InStep implements lookup.Lookup.
+func (*Lookup) InStep(kube.Kind) bool { return false }
+
 // Live implements lookup.Lookup. Nothing here lags.
 func (b *Lookup) Live() lookup.Lookup { return b }
 

@@ -4,7 +4,9 @@ import "fmt"
 
 // Size says what a cluster holds. Every namespace gets an equal share.
 type Size struct {
-	Namespaces, Services, Ingresses int
+	Namespaces, Services, Ingresses, HTTPRoutes int
+	// TeamPolicies are those besides Policy. Each selects one namespace, if the cluster has that many.
+	TeamPolicies int
 }
 
 // collection is the objects of one resource. They are rendered on demand, so
@@ -71,17 +73,29 @@ func collections(size Size) map[string]*collection {
 	namespaces, global := numbered(size.Namespaces, Namespace), indexOf("")
 	const policies = "ingresspolicies.ingress-usher.io"
 	v1, v1alpha1 := newTemplate(fmt.Sprintf(definitionJSON, "v1")), newTemplate(fmt.Sprintf(definitionJSON, "v1alpha1"))
+	defaults, team := newTemplate(Policy), newTemplate(teamPolicyJSON)
+	definitions := indexOf(policies, "clusterissuers.cert-manager.io", "issuers.cert-manager.io", "httproutes."+gatewayGroup, "gateways."+gatewayGroup)
 	return map[string]*collection{
-		"namespaces":      {"v1", "Namespace", global, namespaces, newTemplate(namespaceJSON).render},
-		"services":        {"v1", "Service", namespaces, numbered(size.Services/size.Namespaces, ServiceName), newTemplate(serviceJSON).render},
-		"ingresses":       {"networking.k8s.io/v1", "Ingress", namespaces, numbered(size.Ingresses/size.Namespaces, IngressName), newTemplate(ingressJSON).render},
-		"ingressclasses":  {"networking.k8s.io/v1", "IngressClass", global, indexOf(Class), newTemplate(IngressClass).render},
-		"ingresspolicies": {"ingress-usher.io/v1alpha1", "IngressPolicy", global, indexOf("defaults"), newTemplate(Policy).render},
-		"clusterissuers":  {"cert-manager.io/v1", "ClusterIssuer", global, indexOf(Issuer), newTemplate(ClusterIssuer).render},
-		"clusterroles":    {"rbac.authorization.k8s.io/v1", "ClusterRole", global, indexOf(), nil},
-		"issuers":         {"cert-manager.io/v1", "Issuer", namespaces, indexOf(), nil},
+		"namespaces":     {"v1", "Namespace", global, namespaces, newTemplate(namespaceJSON).render},
+		"services":       {"v1", "Service", namespaces, numbered(size.Services/size.Namespaces, ServiceName), newTemplate(serviceJSON).render},
+		"ingresses":      {"networking.k8s.io/v1", "Ingress", namespaces, numbered(size.Ingresses/size.Namespaces, IngressName), newTemplate(ingressJSON).render},
+		"ingressclasses": {"networking.k8s.io/v1", "IngressClass", global, indexOf(Class), newTemplate(IngressClass).render},
+		"httproutes":     {gatewayGroup + "/v1", "HTTPRoute", namespaces, numbered(size.HTTPRoutes/size.Namespaces, IngressName), newTemplate(storedRouteJSON).render},
+		"gateways":       {gatewayGroup + "/v1", "Gateway", indexOf(GatewayNamespace), indexOf("public"), newTemplate(Gateway).render},
+		"clusterissuers": {"cert-manager.io/v1", "ClusterIssuer", global, indexOf(Issuer), newTemplate(ClusterIssuer).render},
+		"clusterroles":   {"rbac.authorization.k8s.io/v1", "ClusterRole", global, indexOf(), nil},
+		"issuers":        {"cert-manager.io/v1", "Issuer", namespaces, indexOf(), nil},
+		"ingresspolicies": {
+			"ingress-usher.io/v1alpha1", "IngressPolicy", global, indexOf(append([]string{"defaults"}, numbered(size.TeamPolicies, Namespace).list...)...),
+			func(out []byte, namespace, name string, serial int) []byte {
+				if serial == 0 {
+					return defaults.render(out, namespace, name, serial)
+				}
+				return team.render(out, namespace, name, serial)
+			},
+		},
 		"customresourcedefinitions": {
-			"apiextensions.k8s.io/v1", "CustomResourceDefinition", global, indexOf(policies, "clusterissuers.cert-manager.io", "issuers.cert-manager.io"),
+			"apiextensions.k8s.io/v1", "CustomResourceDefinition", global, definitions,
 			func(out []byte, namespace, name string, serial int) []byte {
 				if name == policies {
 					return v1alpha1.render(out, namespace, name, serial)

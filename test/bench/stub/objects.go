@@ -12,7 +12,7 @@ const (
 	Issuer = "letsencrypt"
 )
 
-// Policy is the cluster's one IngressPolicy. A real API server accepts it too.
+// Policy is the IngressPolicy of every namespace. A real API server accepts it too.
 const Policy = `{"apiVersion":"ingress-usher.io/v1alpha1","kind":"IngressPolicy","metadata":{"name":"defaults"},` +
 	`"spec":{"class":{"name":"` + Class + `"},"tls":{"issuerRef":{"kind":"ClusterIssuer","name":"` + Issuer + `"}}}}`
 
@@ -21,6 +21,10 @@ const IngressClass = `{"apiVersion":"networking.k8s.io/v1","kind":"IngressClass"
 
 // ClusterIssuer is the issuer that Policy names.
 const ClusterIssuer = `{"apiVersion":"cert-manager.io/v1","kind":"ClusterIssuer","metadata":{"name":"` + Issuer + `"},"spec":{"selfSigned":{}}}`
+
+// teamPolicyJSON is named after its namespace, and changes nothing in the benchmark's writes.
+const teamPolicyJSON = `{"apiVersion":"ingress-usher.io/v1alpha1","kind":"IngressPolicy","metadata":{` + storedMetadata + `},
+	"spec":{"namespaceSelector":{"matchLabels":{"kubernetes.io/metadata.name":"$name$"}},"allowedHosts":["*.example.com"],"reservedHosts":["*.$name$.example.org"]}}`
 
 // firstNamespace makes the recorded review's namespace exist at every size.
 const firstNamespace = 50

@@ -126,13 +126,13 @@ func fail(w http.ResponseWriter, code int, reason string) {
 // list and watch drop write errors, as a client that has gone cannot be told.
 func list(w http.ResponseWriter, r *http.Request, selected selection) {
 	first, _ := strconv.Atoi(r.URL.Query().Get("continue")) // absent means 0
-	end, next := selected.count, ""
+	end, next, remaining := selected.count, "", ""
 	if limit, _ := strconv.Atoi(r.URL.Query().Get("limit")); limit > 0 && first+limit < end {
 		end = first + limit
-		next = strconv.Itoa(end)
+		next, remaining = strconv.Itoa(end), fmt.Sprintf(`,"remainingItemCount":%d`, selected.count-end)
 	}
 	out := bufio.NewWriterSize(w, 64<<10)
-	fmt.Fprintf(out, `{"kind":"%sList","apiVersion":%q,"metadata":{"resourceVersion":%q,"continue":%q},"items":[`, selected.kind, selected.apiVersion, resourceVersion, next)
+	fmt.Fprintf(out, `{"kind":"%sList","apiVersion":%q,"metadata":{"resourceVersion":%q,"continue":%q%s},"items":[`, selected.kind, selected.apiVersion, resourceVersion, next, remaining)
 	var item []byte
 	for i := first; i < end; i++ {
 		if item = item[:0]; i > first {
