@@ -30,6 +30,8 @@ type ShapeError struct {
 	Problem string
 }
 
+const wholeDocument = "the document"
+
 func (e *ShapeError) Error() string { return e.Field + ": " + e.Problem }
 
 // Decode reads JSON into a typed value. A wrongly typed field gives a
@@ -65,7 +67,7 @@ func Explain(err error) error {
 		problem += "; put it in quotes"
 	}
 	if field.Len() == 0 {
-		field.WriteString("the document")
+		field.WriteString(wholeDocument)
 	}
 	return &ShapeError{Field: field.String(), Problem: problem}
 }

@@ -30,6 +30,8 @@ type Template struct {
 	pattern *regexp.Regexp
 	// words are those of the fixed text.
 	words []string
+	// prefix and suffix are the fixed text at its ends, which rules out most names far sooner than the pattern.
+	prefix, suffix string
 }
 
 var fixedText = regexp.MustCompile(`^[-a-z0-9]*$`)
@@ -52,6 +54,9 @@ func ParseTemplate(text string) (*Template, error) {
 			}
 			pattern.WriteString(fixed.Text)
 			example.WriteString(fixed.Text)
+			if t.suffix += fixed.Text; len(t.fields) == 0 {
+				t.prefix = t.suffix
+			}
 			t.words = append(t.words, strings.FieldsFunc(fixed.Text, func(r rune) bool { return r == '-' })...)
 			continue
 		}
@@ -59,7 +64,7 @@ func ParseTemplate(text string) (*Template, error) {
 		if err != nil {
 			return nil, err
 		}
-		t.fields = append(t.fields, field)
+		t.fields, t.suffix = append(t.fields, field), ""
 		pattern.WriteString("([a-z0-9](?:.*[a-z0-9])?)")
 		example.WriteString("a")
 	}
@@ -151,7 +156,10 @@ func scalars(values []reflect.Value) []string {
 }
 
 // Matches reports whether some resource could give the name.
-func (t *Template) Matches(name string) bool { return t.pattern.MatchString(name) }
+func (t *Template) Matches(name string) bool {
+	return strings.HasPrefix(name, t.prefix) && strings.HasSuffix(name, t.suffix) && !slices.ContainsFunc(t.words, func(word string) bool { return !strings.Contains(name, word) }) &&
+		t.pattern.MatchString(name)
+}
 
 // cause says which resource would give a name that matches, as in `named "logs"`.
 func (t *Template) cause(name string) string {

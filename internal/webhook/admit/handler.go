@@ -50,7 +50,13 @@ type Webhook struct {
 	MaxInFlight int64
 
 	load    load
-	buffers sync.Pool
+	scratch sync.Pool
+}
+
+// scratch is the memory that one request leaves to the next.
+type scratch struct {
+	buffer bytes.Buffer
+	reader kube.Reader
 }
 
 // Mutate returns the handler of /mutate.
@@ -99,13 +105,14 @@ func (x *exchange) serve(decide decider) (failed *failure) {
 	if failed = checkHeaders(x.in); failed != nil {
 		return failed
 	}
-	buffer, _ := w.buffers.Get().(*bytes.Buffer)
-	if buffer == nil {
-		buffer = &bytes.Buffer{}
+	memory, _ := w.scratch.Get().(*scratch)
+	if memory == nil {
+		memory = &scratch{}
 	}
+	buffer := &memory.buffer
 	defer func() {
 		if buffer.Reset(); buffer.Cap() <= maxPooled {
-			w.buffers.Put(buffer)
+			w.scratch.Put(memory)
 		}
 	}()
 	// Waiting ends early enough for an answer to reach the API server; work ends when it has given up.
@@ -120,7 +127,7 @@ func (x *exchange) serve(decide decider) (failed *failure) {
 		return overloaded(err)
 	}
 	defer w.load.leave(received.charged)
-	resp, failed := x.decide(buffer.Bytes(), decide)
+	resp, failed := x.decide(memory, decide)
 	if failed != nil {
 		return failed
 	}
@@ -165,9 +172,9 @@ func timeout(in *http.Request) time.Duration {
 	return defaultTimeout
 }
 
-func (x *exchange) decide(body []byte, decide decider) (*response, *failure) {
+func (x *exchange) decide(memory *scratch, decide decider) (*response, *failure) {
 	w := x.webhook
-	incoming, err := decodeReview(body, w.Engine)
+	incoming, err := decodeReview(&memory.reader, memory.buffer.Bytes(), w.Engine)
 	if x.hook == hookMutate && awaitsSchema(incoming, err) {
 		x.kind, x.result = incoming.Kind.Kind, resultAllowed
 		return &response{uid: incoming.UID}, nil

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
@@ -18,36 +15,82 @@ const (
 	reviewKind       = "AdmissionReview"
 )
 
-// review is the part of an AdmissionReview that Usher reads.
-type review struct {
-	APIVersion string  `json:"apiVersion"`
-	Kind       string  `json:"kind"`
-	Request    request `json:"request"`
-}
-
+// request is the part of an AdmissionReview that Usher reads.
 type request struct {
-	UID         string           `json:"uid"`
-	Kind        groupVersionKind `json:"kind"`
-	SubResource string           `json:"subResource"`
-	Name        string           `json:"name"`
-	Namespace   string           `json:"namespace"`
-	Operation   engine.Operation `json:"operation"`
-	DryRun      bool             `json:"dryRun"`
-	UserInfo    struct {
-		Username string   `json:"username"`
-		Groups   []string `json:"groups"`
-	} `json:"userInfo"`
-	Options struct {
-		FieldManager string `json:"fieldManager"`
-	} `json:"options"`
-	Object    object `json:"object"`
-	OldObject object `json:"oldObject"`
+	UID, SubResource, Name, Namespace string
+	Kind                              groupVersionKind
+	Operation                         engine.Operation
+	DryRun                            bool
+	User, FieldManager                string
+	Groups                            []string
+	Object, OldObject                 object
 }
 
-type groupVersionKind struct {
-	Group   string `json:"group"`
-	Version string `json:"version"`
-	Kind    string `json:"kind"`
+type groupVersionKind struct{ Group, Version, Kind string }
+
+func (req *request) read(r *kube.Reader, e *engine.Engine) {
+	r.Members(func(key []byte) {
+		switch string(key) {
+		case "uid":
+			req.UID = r.Text()
+		case "kind":
+			req.Kind.read(r)
+		case "subResource":
+			req.SubResource = r.Text()
+		case "name":
+			req.Name = r.Text()
+		case "namespace":
+			req.Namespace = r.Text()
+		case "operation":
+			req.Operation = engine.Operation(r.Text())
+		case "dryRun":
+			req.DryRun = r.Bool()
+		case "userInfo":
+			req.readUser(r)
+		case "options":
+			r.Members(func(key []byte) {
+				if string(key) == "fieldManager" {
+					req.FieldManager = r.Text()
+				} else {
+					r.Skip()
+				}
+			})
+		case "object":
+			req.Object.read(r, handlerFor(e, &req.Kind))
+		case "oldObject":
+			req.OldObject.read(r, handlerFor(e, &req.Kind))
+		default:
+			r.Skip()
+		}
+	})
+}
+
+func (req *request) readUser(r *kube.Reader) {
+	r.Members(func(key []byte) {
+		switch string(key) {
+		case "username":
+			req.User = r.Text()
+		case "groups":
+			req.Groups = r.Texts()
+		default:
+			r.Skip()
+		}
+	})
+}
+
+func (gvk *groupVersionKind) read(r *kube.Reader) {
+	r.Members(func(key []byte) {
+		switch string(key) {
+		case "group":
+			gvk.Group = r.Text()
+		case "version":
+			gvk.Version = r.Text()
+		case "kind":
+			gvk.Kind = r.Text()
+		default:
+			r.Skip()
+		}
+	})
 }
 
 // handlerFor returns nil for a kind, or a version of a built-in one, that Usher does not admit.
@@ -62,58 +105,62 @@ func handlerFor(e *engine.Engine, gvk *groupVersionKind) engine.Handler {
 // object is decoded in the same pass as the review around it. The API server
 // sends the kind first, so by then it is known; otherwise the object stays raw.
 type object struct {
-	engine  *engine.Engine
-	kind    *groupVersionKind
 	decoded kube.Object
-	raw     jsontext.Value
+	raw     []byte
 }
 
-func (o *object) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	if o.decoded, o.raw = nil, nil; decoder.PeekKind() == 'n' {
-		return decoder.SkipValue()
-	}
-	if handler := handlerFor(o.engine, o.kind); handler != nil {
+func (o *object) read(r *kube.Reader, handler engine.Handler) {
+	switch *o = (object{}); {
+	case r.Null():
+	case handler == nil:
+		o.raw = r.Raw()
+	default:
 		o.decoded = handler.New()
-		return json.UnmarshalDecode(decoder, o.decoded)
+		r.Object(o.decoded)
 	}
-	return json.UnmarshalDecode(decoder, &o.raw)
 }
 
 // finish decodes an object that came before its kind.
-func (o *object) finish(req *request) error {
+func (o *object) finish(r *kube.Reader, req *request, e *engine.Engine) (err error) {
 	if o.raw != nil {
-		if handler := handlerFor(o.engine, o.kind); handler != nil {
-			o.decoded = handler.New()
-			if err := kube.DecodeObject(o.raw, o.decoded); err != nil {
-				return err
-			}
-		}
+		err = r.Read(o.raw, func() { o.read(r, handlerFor(e, &req.Kind)) })
 	}
 	if o.decoded != nil {
 		meta := o.decoded.Metadata()
 		meta.Namespace = cmp.Or(meta.Namespace, req.Namespace)
 	}
-	return nil
+	return err
 }
 
-func decodeReview(body []byte, e *engine.Engine) (*request, error) {
+func decodeReview(r *kube.Reader, body []byte, e *engine.Engine) (*request, error) {
 	if len(body) == 0 {
 		return nil, errors.New("the body is empty")
 	}
-	parsed := &review{}
-	req := &parsed.Request
-	req.Object = object{engine: e, kind: &req.Kind}
-	req.OldObject = req.Object
-	err := kube.Decode(body, parsed)
+	var apiVersion, kind string
+	req := &request{}
+	err := r.Read(body, func() {
+		r.Members(func(key []byte) {
+			switch string(key) {
+			case "apiVersion":
+				apiVersion = r.Text()
+			case "kind":
+				kind = r.Text()
+			case "request":
+				req.read(r, e)
+			default:
+				r.Skip()
+			}
+		})
+	})
 	if err == nil {
-		err = cmp.Or(req.Object.finish(req), req.OldObject.finish(req))
+		err = cmp.Or(req.Object.finish(r, req, e), req.OldObject.finish(r, req, e))
 	}
 	switch {
 	case err != nil:
 		return req, fmt.Errorf("the body is not a well-formed %s: %w", reviewKind, err)
-	case parsed.APIVersion != reviewAPIVersion || parsed.Kind != reviewKind:
+	case apiVersion != reviewAPIVersion || kind != reviewKind:
 		return nil, fmt.Errorf("the body has apiVersion %s and kind %s; send an %s of %s",
-			finding.Quote(parsed.APIVersion), finding.Quote(parsed.Kind), reviewKind, reviewAPIVersion)
+			finding.Quote(apiVersion), finding.Quote(kind), reviewKind, reviewAPIVersion)
 	case req.UID == "":
 		return nil, fmt.Errorf("the %s has no request.uid", reviewKind)
 	}
@@ -137,7 +184,7 @@ func (r *request) forEngine(e *engine.Engine) *engine.Request {
 	}
 	req := &engine.Request{
 		Kind: kube.Kind{Group: r.Kind.Group, Name: r.Kind.Kind}, Operation: r.Operation, Namespace: r.Namespace, Name: r.Name, DryRun: r.DryRun,
-		User: r.UserInfo.Username, Groups: r.UserInfo.Groups, FieldManager: r.Options.FieldManager,
+		User: r.User, Groups: r.Groups, FieldManager: r.FieldManager,
 	}
 	if r.Operation != engine.Delete {
 		req.Object = r.Object.decoded

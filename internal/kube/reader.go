@@ -1,0 +1,184 @@
+package kube
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+)
+
+// Reader reads JSON token by token, as Decode would, in less than half its time.
+// It is for what every write has. After an error its methods give zero values.
+// The zero value is ready for Read, and can be used again.
+type Reader struct {
+	decoder jx.Decoder
+	// text is where a string is unquoted.
+	text []byte
+	err  error
+	// path leads to a wrongly typed value, from the inside out.
+	path []string
+}
+
+// maxText keeps one long string from pinning its memory.
+const maxText = 16 << 10
+
+// Read has read take the one value in data. A wrongly typed field gives a *ShapeError.
+func (r *Reader) Read(data []byte, read func()) error {
+	r.decoder.ResetBytes(data)
+	if read(); r.err == nil && !errors.Is(r.decoder.Skip(), io.EOF) {
+		r.err = errors.New("there is more after the first value")
+	}
+	err, path := r.err, r.path
+	if *r = (Reader{text: r.text}); cap(r.text) > maxText {
+		r.text = nil
+	}
+	shape, misshapen := errors.AsType[*ShapeError](err)
+	if !misshapen {
+		return err
+	}
+	field := ""
+	for _, step := range slices.Backward(path) {
+		field += fieldStep(field, step)
+	}
+	if shape.Field != wholeDocument {
+		field += "." + shape.Field
+	}
+	return &ShapeError{Field: cmp.Or(field, wholeDocument), Problem: shape.Problem}
+}
+
+func (r *Reader) note(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+}
+
+// Null passes over a null, and reports whether there was one.
+func (r *Reader) Null() bool {
+	if r.err != nil || r.decoder.Next() != jx.Null {
+		return r.err != nil
+	}
+	r.Skip()
+	return true
+}
+
+// next reports whether a value of this type comes. Decode takes any other into a T, which is nothing for null and else an error.
+func next[T any](r *Reader, want jx.Type) bool {
+	if r.err == nil && r.decoder.Next() == want {
+		return true
+	}
+	DecodeNext(r, new(T))
+	return false
+}
+
+// DecodeNext is Decode for the next value. It suits what is seldom there.
+func DecodeNext[T any](r *Reader, into *T) {
+	if raw := r.Raw(); r.err == nil {
+		r.err = Decode(raw, into)
+	}
+}
+
+// Object reads the next value into an Object of any kind.
+func (r *Reader) Object(into Object) {
+	if ingress, isIngress := into.(*Ingress); isIngress {
+		r.ingress(ingress)
+	} else if raw := r.Raw(); r.err == nil {
+		r.err = DecodeObject(raw, into)
+	}
+}
+
+// Skip passes over the next value.
+func (r *Reader) Skip() { r.note(r.decoder.Skip()) }
+
+// Raw returns the next value as a part of the data.
+func (r *Reader) Raw() []byte {
+	r.decoder.Next() // passes over white space
+	raw, err := r.decoder.Raw()
+	r.note(err)
+	return raw
+}
+
+// Members calls read for each key of a map, to take its value.
+func (r *Reader) Members(read func(key []byte)) {
+	if next[struct{}](r, jx.Object) {
+		r.note(r.decoder.ObjBytes(func(_ *jx.Decoder, key []byte) error {
+			if read(key); r.err != nil {
+				r.path = append(r.path, string(key))
+			}
+			return r.err
+		}))
+	}
+}
+
+// ReadList returns a list whose items read fills in.
+func ReadList[T any](r *Reader, read func(*Reader, *T)) []T {
+	if !next[[]struct{}](r, jx.Array) {
+		return nil
+	}
+	list := make([]T, 0, 2)
+	r.note(r.decoder.Arr(func(*jx.Decoder) error {
+		var item T
+		list = append(list, item)
+		if read(r, &list[len(list)-1]); r.err != nil {
+			r.path = append(r.path, strconv.Itoa(len(list)-1))
+		}
+		return r.err
+	}))
+	return list
+}
+
+// Text returns a string.
+func (r *Reader) Text() string {
+	if !next[string](r, jx.String) {
+		return ""
+	}
+	var err error
+	r.text, err = r.decoder.StrAppend(r.text[:0])
+	r.note(err)
+	return validText(r.text)
+}
+
+// validText replaces each byte that is not UTF-8.
+func validText(text []byte) string {
+	if utf8.Valid(text) {
+		return string(text)
+	}
+	return string(bytes.Runes(text))
+}
+
+// Texts returns a list of strings.
+func (r *Reader) Texts() []string {
+	return ReadList(r, func(r *Reader, into *string) { *into = r.Text() })
+}
+
+// Bool returns true or false.
+func (r *Reader) Bool() bool {
+	if !next[bool](r, jx.Bool) {
+		return false
+	}
+	value, err := r.decoder.Bool()
+	r.note(err)
+	return value
+}
+
+func (r *Reader) int32() int32 {
+	if !next[int32](r, jx.Number) {
+		return 0
+	}
+	value, err := r.decoder.Int32()
+	r.note(err)
+	return value
+}
+
+func (r *Reader) textMap() map[string]string {
+	if r.Null() {
+		return nil
+	}
+	values := map[string]string{}
+	r.Members(func(key []byte) { values[validText(key)] = r.Text() })
+	return values
+}
