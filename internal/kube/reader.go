@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/go-faster/jx"
@@ -14,28 +15,38 @@ import (
 
 // Reader reads JSON token by token, as Decode would, in less than half its time.
 // It is for what every write has. After an error its methods give zero values.
-// The zero value is ready for Read, and can be used again.
 type Reader struct {
 	decoder jx.Decoder
-	// text is where a string is unquoted.
-	text []byte
-	err  error
+	// source is a copy of text to read, and text is where a string is unquoted.
+	source, text []byte
+	err          error
 	// path leads to a wrongly typed value, from the inside out.
 	path []string
 }
 
-// maxText keeps one long string from pinning its memory.
-const maxText = 16 << 10
+var readers = sync.Pool{New: func() any { return &Reader{} }}
 
-// Read has read take the one value in data. A wrongly typed field gives a *ShapeError.
-func (r *Reader) Read(data []byte, read func()) error {
+// maxPooled keeps one long string from pinning its memory.
+const maxPooled = 32 << 10
+
+// Scan has read take the one value in data. A wrongly typed field gives a *ShapeError.
+func Scan(data []byte, read func(*Reader)) error { return readers.Get().(*Reader).scan(data, read) }
+
+// ScanText is Scan for an annotation. Its Raw values last only as long as the call.
+func ScanText(text string, read func(*Reader)) error {
+	r := readers.Get().(*Reader)
+	r.source = append(r.source[:0], text...)
+	return r.scan(r.source, read)
+}
+
+func (r *Reader) scan(data []byte, read func(*Reader)) error {
 	r.decoder.ResetBytes(data)
-	if read(); r.err == nil && !errors.Is(r.decoder.Skip(), io.EOF) {
+	if read(r); r.err == nil && !errors.Is(r.decoder.Skip(), io.EOF) {
 		r.err = errors.New("there is more after the first value")
 	}
 	err, path := r.err, r.path
-	if *r = (Reader{text: r.text}); cap(r.text) > maxText {
-		r.text = nil
+	if *r = (Reader{source: r.source, text: r.text}); cap(r.source)+cap(r.text) <= maxPooled {
+		readers.Put(r)
 	}
 	shape, misshapen := errors.AsType[*ShapeError](err)
 	if !misshapen {
@@ -82,7 +93,7 @@ func DecodeNext[T any](r *Reader, into *T) {
 	}
 }
 
-// Object reads the next value into an Object of any kind.
+// Object reads the next value into an Object of any kind, which may keep parts of the data.
 func (r *Reader) Object(into Object) {
 	if ingress, isIngress := into.(*Ingress); isIngress {
 		r.ingress(ingress)
@@ -165,7 +176,8 @@ func (r *Reader) Bool() bool {
 	return value
 }
 
-func (r *Reader) int32() int32 {
+// Int32 returns a whole number.
+func (r *Reader) Int32() int32 {
 	if !next[int32](r, jx.Number) {
 		return 0
 	}
@@ -174,7 +186,8 @@ func (r *Reader) int32() int32 {
 	return value
 }
 
-func (r *Reader) textMap() map[string]string {
+// TextMap returns a map of strings.
+func (r *Reader) TextMap() map[string]string {
 	if r.Null() {
 		return nil
 	}

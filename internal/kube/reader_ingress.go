@@ -1,8 +1,6 @@
 package kube
 
 import (
-	"bytes"
-
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -36,9 +34,9 @@ func (r *Reader) objectMeta(into *ObjectMeta) {
 		case "deletionTimestamp":
 			into.DeletionTimestamp = r.Text()
 		case "labels":
-			into.Labels = r.textMap()
+			into.Labels = r.TextMap()
 		case "annotations":
-			into.Annotations = r.textMap()
+			into.Annotations = r.TextMap()
 		case "finalizers":
 			into.Finalizers = r.Texts()
 		case "ownerReferences":
@@ -61,7 +59,7 @@ func (r *Reader) fieldManager(into *FieldManager) {
 		case "subresource":
 			into.Subresource = r.Text()
 		case "fieldsV1":
-			into.Fields = bytes.Clone(r.Raw())
+			into.Fields = r.Raw()
 		default:
 			r.Skip()
 		}
@@ -182,7 +180,7 @@ func (r *Reader) port(into *BackendPort) {
 		case "name":
 			into.Name = r.Text()
 		case "number":
-			into.Number = r.int32()
+			into.Number = r.Int32()
 		default:
 			r.Skip()
 		}

@@ -54,11 +54,52 @@ func (k *key[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 }
 
 func parseManifest(text string) *manifest {
-	var parsed manifest
-	if kube.Decode([]byte(text), &parsed) != nil {
+	parsed := &manifest{}
+	err := kube.ScanText(text, func(r *kube.Reader) {
+		r.Members(func(key []byte) {
+			switch string(key) {
+			case "metadata":
+				r.Members(func(key []byte) { parsed.readMetadata(r, string(key)) })
+			case "spec":
+				r.Members(func(key []byte) { parsed.readSpec(r, string(key)) })
+			default:
+				r.Skip()
+			}
+		})
+	})
+	if err != nil {
 		return nil
 	}
-	return &parsed
+	return parsed
+}
+
+func (m *manifest) readMetadata(r *kube.Reader, key string) {
+	switch meta := &m.Metadata; key {
+	case "annotations":
+		meta.Annotations = r.TextMap()
+	case fieldLabels:
+		meta.Labels.present, meta.Labels.value = true, r.TextMap()
+	case fieldFinalizers:
+		kube.DecodeNext(r, &meta.Finalizers)
+	case fieldOwners:
+		kube.DecodeNext(r, &meta.Owners)
+	default:
+		r.Skip()
+	}
+}
+
+func (m *manifest) readSpec(r *kube.Reader, key string) {
+	switch spec := &m.Spec; key {
+	case fieldClass:
+		spec.Class.present, spec.Class.value = true, r.Text()
+	case fieldTLS:
+		kube.DecodeNext(r, &spec.TLS)
+	case fieldDefaultBackend:
+		kube.DecodeNext(r, &spec.DefaultBackend)
+	default:
+		spec.Rules = spec.Rules || key == fieldRules
+		r.Skip()
+	}
 }
 
 func (m *manifest) keys() *appliedKeys {

@@ -39,47 +39,110 @@ func (r *rig) roundRobin(count int, take func(party int, keep bool) error) error
 	return nil
 }
 
-// race fills in the contenders' turns.
+// slicesPerTurn is how often the contenders change places within a round, as a shared machine's speed can change within a second.
+const slicesPerTurn = 7
+
+// race fills in the contenders' turns. Round 0 warms up.
 func (r *rig) race(ctx context.Context, connections int, contenders ...*contender) error {
-	return r.roundRobin(len(contenders), func(i int, keep bool) error {
-		c := contenders[i]
-		measured, err := r.load(ctx, c, connections, r.turn)
-		if keep {
-			c.turns = append(c.turns, measured)
+	meters := make([]*meter, len(contenders))
+	for i, c := range contenders {
+		var err error
+		meters[i], err = r.connect(ctx, c, connections)
+		defer meters[i].close()
+		if err != nil {
+			return err
 		}
-		return err
-	})
+	}
+	for round := range r.rounds + 1 {
+		for i := range slicesPerTurn * len(meters) {
+			if err := meters[(round+i)%len(meters)].run(ctx, r.turn/slicesPerTurn); err != nil {
+				return err
+			}
+		}
+		for _, m := range meters {
+			measured, err := m.take()
+			if err != nil {
+				return err
+			}
+			if round > 0 {
+				m.turns = append(m.turns, measured)
+			}
+		}
+	}
+	return nil
 }
 
-// load keeps one write in flight on each connection. Handshakes are not measured.
+// load is one turn with no other contender.
 func (r *rig) load(ctx context.Context, c *contender, connections int, length time.Duration) (turn, error) {
-	s := c.server
-	conns := make([]*conn, connections)
-	for i := range conns {
-		var err error
-		if conns[i], err = dial(s.address, r.tls); err != nil {
-			return turn{}, err
+	m, err := r.connect(ctx, c, connections)
+	defer m.close()
+	if err == nil {
+		err = m.run(ctx, length)
+	}
+	if err != nil {
+		return turn{}, err
+	}
+	return m.take()
+}
+
+// meter adds up what a contender does over its connections. Handshakes are not measured.
+type meter struct {
+	*contender
+	conns     []*conn
+	latencies []time.Duration
+	cpu       time.Duration
+	apiCalls  int64
+}
+
+// connect returns a meter to close, also with an error.
+func (r *rig) connect(ctx context.Context, c *contender, connections int) (*meter, error) {
+	m := &meter{contender: c}
+	for range connections {
+		opened, err := dial(c.server.address, r.tls)
+		if err != nil {
+			return m, err
 		}
-		defer conns[i].close()
+		m.conns = append(m.conns, opened)
 	}
 	// The server ends its side of a handshake after the client does; an answer shows that it has.
-	if _, err := drive(ctx, c, conns, 0); err != nil {
-		return turn{}, err
+	_, err := drive(ctx, c, m.conns, 0)
+	return m, err
+}
+
+func (m *meter) close() {
+	for _, c := range m.conns {
+		c.close()
 	}
-	calls := s.apiCalls()
-	before, err := s.cpuTime()
-	if err != nil {
-		return turn{}, err
+}
+
+// run keeps one write in flight on each connection.
+func (m *meter) run(ctx context.Context, length time.Duration) error {
+	err := m.server.charge()
+	m.server.loadedBy = m
+	calls := m.server.apiCalls()
+	latencies, driveErr := drive(ctx, m.contender, m.conns, length)
+	m.latencies, m.apiCalls = append(m.latencies, latencies...), m.apiCalls+m.server.apiCalls()-calls
+	return errors.Join(err, driveErr)
+}
+
+// charge gives the meter that loaded the server last all CPU time since, as a garbage collection outlasts the load.
+func (s *server) charge() error {
+	now, err := s.cpuTime()
+	if s.loadedBy != nil {
+		s.loadedBy.cpu += now - s.charged
 	}
-	latencies, err := drive(ctx, c, conns, length)
-	if err != nil {
-		return turn{}, err
-	}
-	after, cpuErr := s.cpuTime()
-	rss, rssErr := s.memory(currentRSS)
-	measured := turnOf(latencies)
-	measured.cpu, measured.rss, measured.apiCalls = after-before, rss, s.apiCalls()-calls
-	return measured, errors.Join(cpuErr, rssErr)
+	s.charged = now
+	return err
+}
+
+// take returns the turn so far, and starts the next.
+func (m *meter) take() (turn, error) {
+	err := m.server.charge()
+	measured := turnOf(m.latencies)
+	rss, rssErr := m.server.memory(currentRSS)
+	measured.cpu, measured.apiCalls, measured.rss = m.cpu, m.apiCalls, rss
+	m.latencies, m.cpu, m.apiCalls = nil, 0, 0
+	return measured, errors.Join(err, rssErr)
 }
 
 // drive returns the latency of each write. Every connection makes at least one.

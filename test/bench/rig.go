@@ -52,6 +52,9 @@ type server struct {
 	api *stub.Server
 	// startup is the time from exec to ready, and startupCPU how much of a core the server used in it.
 	startup, startupCPU time.Duration
+	// charged is the CPU time that meters have been given.
+	charged  time.Duration
+	loadedBy *meter
 }
 
 func newRig(chosen options) (*rig, error) {

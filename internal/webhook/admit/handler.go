@@ -50,13 +50,7 @@ type Webhook struct {
 	MaxInFlight int64
 
 	load    load
-	scratch sync.Pool
-}
-
-// scratch is the memory that one request leaves to the next.
-type scratch struct {
-	buffer bytes.Buffer
-	reader kube.Reader
+	buffers sync.Pool
 }
 
 // Mutate returns the handler of /mutate.
@@ -105,14 +99,13 @@ func (x *exchange) serve(decide decider) (failed *failure) {
 	if failed = checkHeaders(x.in); failed != nil {
 		return failed
 	}
-	memory, _ := w.scratch.Get().(*scratch)
-	if memory == nil {
-		memory = &scratch{}
+	buffer, _ := w.buffers.Get().(*bytes.Buffer)
+	if buffer == nil {
+		buffer = &bytes.Buffer{}
 	}
-	buffer := &memory.buffer
 	defer func() {
 		if buffer.Reset(); buffer.Cap() <= maxPooled {
-			w.scratch.Put(memory)
+			w.buffers.Put(buffer)
 		}
 	}()
 	// Waiting ends early enough for an answer to reach the API server; work ends when it has given up.
@@ -127,7 +120,7 @@ func (x *exchange) serve(decide decider) (failed *failure) {
 		return overloaded(err)
 	}
 	defer w.load.leave(received.charged)
-	resp, failed := x.decide(memory, decide)
+	resp, failed := x.decide(buffer.Bytes(), decide)
 	if failed != nil {
 		return failed
 	}
@@ -140,7 +133,8 @@ func (x *exchange) serve(decide decider) (failed *failure) {
 		// A caller that does not read must not keep its turn. A short answer fits the socket's buffer.
 		_ = http.NewResponseController(x.out).SetWriteDeadline(x.workUntil)
 	}
-	x.out.Header()["Content-Type"] = []string{"application/json"}
+	header := x.out.Header()
+	header["Content-Type"], header["Date"] = []string{"application/json"}, nil // no one reads the date
 	_, _ = x.out.Write(body) // a caller that has gone cannot be told
 	return nil
 }
@@ -172,9 +166,9 @@ func timeout(in *http.Request) time.Duration {
 	return defaultTimeout
 }
 
-func (x *exchange) decide(memory *scratch, decide decider) (*response, *failure) {
+func (x *exchange) decide(body []byte, decide decider) (*response, *failure) {
 	w := x.webhook
-	incoming, err := decodeReview(&memory.reader, memory.buffer.Bytes(), w.Engine)
+	incoming, err := decodeReview(body, w.Engine)
 	if x.hook == hookMutate && awaitsSchema(incoming, err) {
 		x.kind, x.result = incoming.Kind.Kind, resultAllowed
 		return &response{uid: incoming.UID}, nil

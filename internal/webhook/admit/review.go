@@ -121,9 +121,9 @@ func (o *object) read(r *kube.Reader, handler engine.Handler) {
 }
 
 // finish decodes an object that came before its kind.
-func (o *object) finish(r *kube.Reader, req *request, e *engine.Engine) (err error) {
+func (o *object) finish(req *request, e *engine.Engine) (err error) {
 	if o.raw != nil {
-		err = r.Read(o.raw, func() { o.read(r, handlerFor(e, &req.Kind)) })
+		err = kube.Scan(o.raw, func(r *kube.Reader) { o.read(r, handlerFor(e, &req.Kind)) })
 	}
 	if o.decoded != nil {
 		meta := o.decoded.Metadata()
@@ -132,13 +132,13 @@ func (o *object) finish(r *kube.Reader, req *request, e *engine.Engine) (err err
 	return err
 }
 
-func decodeReview(r *kube.Reader, body []byte, e *engine.Engine) (*request, error) {
+func decodeReview(body []byte, e *engine.Engine) (*request, error) {
 	if len(body) == 0 {
 		return nil, errors.New("the body is empty")
 	}
 	var apiVersion, kind string
 	req := &request{}
-	err := r.Read(body, func() {
+	err := kube.Scan(body, func(r *kube.Reader) {
 		r.Members(func(key []byte) {
 			switch string(key) {
 			case "apiVersion":
@@ -153,7 +153,7 @@ func decodeReview(r *kube.Reader, body []byte, e *engine.Engine) (*request, erro
 		})
 	})
 	if err == nil {
-		err = cmp.Or(req.Object.finish(r, req, e), req.OldObject.finish(r, req, e))
+		err = cmp.Or(req.Object.finish(req, e), req.OldObject.finish(req, e))
 	}
 	switch {
 	case err != nil:

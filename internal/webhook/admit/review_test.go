@@ -52,7 +52,7 @@ func TestDecodingEqualsTheStandardDecoder(t *testing.T) {
 			body = `{"request": {"object": ` + string(object) + `, "uid": "u", "namespace": "shop",
 				"kind": {"group": "networking.k8s.io", "version": "v1", "kind": "Ingress"}}, "kind": "AdmissionReview", "apiVersion": "admission.k8s.io/v1"}`
 		}
-		req, err := decodeReview(&kube.Reader{}, []byte(body), fixture.Engine)
+		req, err := decodeReview([]byte(body), fixture.Engine)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -11,15 +11,15 @@ import (
 
 func (s *server) probes() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/healthz", probe(func(*http.Request) error { return nil }))
+	mux.Handle("/healthz", probe(func() error { return nil }))
 	mux.Handle("/readyz", probe(s.ready))
 	return mux
 }
 
-// probe answers with the reason for a failure, which controller-runtime's handler withholds.
-func probe(check func(*http.Request) error) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		if err := check(r); err != nil {
+// probe answers with the reason for a failure.
+func probe(check func() error) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if err := check(); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}
@@ -32,7 +32,7 @@ func servePlain(ctx context.Context, address string, handler http.Handler) error
 	if address == "0" || address == "" {
 		return nil
 	}
-	plain := &http.Server{Addr: address, Handler: handler, ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 90 * time.Second}
+	plain := &http.Server{Addr: address, Handler: handler, ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: idleTimeout}
 	defer context.AfterFunc(ctx, func() { _ = plain.Close() })()
 	if err := plain.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
 		return fmt.Errorf("serving on %s: %w", address, err)

@@ -6,7 +6,9 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"net"
 	"net/http"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -15,7 +17,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
-	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/finding"
@@ -25,14 +26,16 @@ import (
 	"ingress-usher.io/usher/internal/webhook/metrics"
 )
 
+// idleTimeout is that of the API server's client.
+const idleTimeout = 90 * time.Second
+
 type server struct {
 	Options
 	log     *zap.Logger
 	metrics *metrics.Metrics
 	cache   *cluster.Cache
-	hooks   webhook.Server
 
-	listening, draining atomic.Bool
+	draining atomic.Bool
 }
 
 // Run serves until stop ends. It then turns unready, serves on for the shutdown
@@ -48,7 +51,7 @@ func Run(stop context.Context, options Options, log *zap.Logger) error {
 			s.metrics.WouldDeny.WithLabelValues(rule.ID)
 		}
 	}
-	certificate, configureTLS, err := s.setUpTLS()
+	certificate, config, err := s.setUpTLS()
 	if err != nil {
 		return err
 	}
@@ -62,22 +65,29 @@ func Run(stop context.Context, options Options, log *zap.Logger) error {
 	}
 	s.cache = cluster.NewCache(client, rules.Follow, func(kind, result string) { s.metrics.LiveReads.WithLabelValues(kind, result).Inc() })
 	profiles := newProfileFollower(rules, s.cache, client, log)
-	s.hooks = webhook.NewServer(webhook.Options{Host: s.Host, Port: s.Port, WebhookMux: s.routes(rules), TLSOpts: []func(*tls.Config){configureTLS}})
+	listener, err := tls.Listen("tcp", net.JoinHostPort(s.Host, strconv.Itoa(s.Port)), config)
+	if err != nil {
+		return err
+	}
+	hooks := &http.Server{Handler: s.routes(rules), ReadHeaderTimeout: 32 * time.Second, IdleTimeout: idleTimeout}
+	log.Info("serving", zap.Stringer("address", listener.Addr()))
 
 	// All else outlives the webhook server, whose last requests still need it.
 	ctx, stopAll := context.WithCancel(logr.NewContext(context.Background(), zapr.NewLogger(log)))
 	defer stopAll()
 	group, ctx := errgroup.WithContext(ctx)
-	serving, stopServing := context.WithCancel(ctx)
-	defer stopServing()
 	group.Go(func() error {
-		defer stopAll()
-		return s.hooks.Start(serving)
+		if err := hooks.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
 	})
 	group.Go(func() error {
-		defer stopServing()
+		defer stopAll()
 		s.drain(ctx, stop)
-		return nil
+		patience, cancel := context.WithTimeout(context.Background(), time.Minute)
+		defer cancel()
+		return hooks.Shutdown(patience)
 	})
 	group.Go(func() error {
 		s.cache.Run(ctx)
@@ -87,9 +97,9 @@ func Run(stop context.Context, options Options, log *zap.Logger) error {
 		profiles.run(ctx)
 		return nil
 	})
-	group.Go(func() error { return certificate.Start(ctx) })
 	group.Go(func() error { return servePlain(ctx, s.HealthAddress, s.probes()) })
 	group.Go(func() error {
+		s.metrics.FollowCertificate(func() time.Time { return certificate.current().Leaf.NotAfter })
 		mux := http.NewServeMux()
 		mux.Handle("/metrics", promhttp.HandlerFor(s.metrics.Registry, promhttp.HandlerOpts{}))
 		return servePlain(ctx, s.MetricsAddress, mux)
@@ -136,16 +146,9 @@ func (s *server) drain(ctx, stop context.Context) {
 	}
 }
 
-func (s *server) ready(r *http.Request) error {
+func (s *server) ready() error {
 	if s.draining.Load() {
 		return errors.New("shutting down")
-	}
-	// The checker makes a TLS connection, so it runs only until it has passed once.
-	if !s.listening.Load() {
-		if err := s.hooks.StartedChecker()(r); err != nil {
-			return err
-		}
-		s.listening.Store(true)
 	}
 	return s.cache.Ready()
 }

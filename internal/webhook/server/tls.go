@@ -8,41 +8,56 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"go.uber.org/zap"
 	"k8s.io/client-go/util/cert"
-	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 )
 
-// setUpTLS loads the serving certificate. The watcher reloads it, and keeps the
-// last good pair while the files do not match.
-func (s *server) setUpTLS() (*certwatcher.CertWatcher, func(*tls.Config), error) {
-	watcher, err := certwatcher.New(filepath.Join(s.CertDir, "tls.crt"), filepath.Join(s.CertDir, "tls.key"))
-	if err != nil {
+// setUpTLS loads the serving certificate and the clients' CA. Both are read again
+// for each handshake, of which there are few. controller-runtime's server and its
+// watcher would link all of Kubernetes' types, which take 13 MiB of memory.
+func (s *server) setUpTLS() (*servingCertificate, *tls.Config, error) {
+	certificate := &servingCertificate{folder: s.CertDir, log: s.log}
+	if err := certificate.reload(); err != nil {
 		return nil, nil, fmt.Errorf("loading tls.crt and tls.key from --cert-dir %s: %w", s.CertDir, err)
 	}
-	watcher.RegisterCallback(func(pair tls.Certificate) {
-		if pair.Leaf != nil {
-			s.metrics.CertificateExpiry.Set(float64(pair.Leaf.NotAfter.Unix()))
-		}
-	})
-	clients := &clientVerifier{file: s.ClientCAFile, name: s.ClientName}
-	if clients.file != "" {
+	config := &tls.Config{
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate.current(), nil },
+		MinVersion:     tls.VersionTLS12,
+		// What the API server speaks to a Service anyway, and free of HTTP/2's stream floods.
+		NextProtos: []string{"http/1.1"},
+	}
+	if s.ClientCAFile != "" {
+		clients := &clientVerifier{file: s.ClientCAFile, name: s.ClientName}
 		if err := clients.reload(); err != nil {
 			return nil, nil, fmt.Errorf("loading --client-ca-file: %w", err)
 		}
+		config.ClientAuth, config.VerifyConnection = tls.RequireAnyClientCert, clients.verify
 	}
-	return watcher, func(config *tls.Config) {
-		config.GetCertificate = watcher.GetCertificate
-		config.MinVersion = tls.VersionTLS12
-		// What the API server speaks to a Service anyway, and free of HTTP/2's stream floods.
-		config.NextProtos = []string{"http/1.1"}
-		if clients.file != "" {
-			config.ClientAuth, config.VerifyConnection = tls.RequireAnyClientCert, clients.verify
-		}
-	}, nil
+	return certificate, config, nil
 }
 
-// clientVerifier checks the API server's certificate. controller-runtime's own
-// check reads the CA only once, and takes any name.
+type servingCertificate struct {
+	folder string
+	log    *zap.Logger
+	pair   atomic.Pointer[tls.Certificate]
+}
+
+func (c *servingCertificate) reload() error {
+	pair, err := tls.LoadX509KeyPair(filepath.Join(c.folder, "tls.crt"), filepath.Join(c.folder, "tls.key"))
+	if err == nil {
+		c.pair.Store(&pair)
+	}
+	return err
+}
+
+func (c *servingCertificate) current() *tls.Certificate {
+	if err := c.reload(); err != nil {
+		c.log.Warn("keeping the last good certificate", zap.Error(err))
+	}
+	return c.pair.Load()
+}
+
+// clientVerifier checks the API server's certificate. The check of crypto/tls takes one CA for ever, and any name.
 type clientVerifier struct {
 	file, name string
 	roots      atomic.Pointer[x509.CertPool]
