@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/go-logr/zapr"
@@ -18,6 +19,9 @@ import (
 	"ingress-usher.io/usher/internal/version"
 	"ingress-usher.io/usher/internal/webhook/server"
 )
+
+// gcPercent trades some memory for a third fewer collections. GOMEMLIMIT still holds.
+const gcPercent = 150
 
 func main() {
 	if err := run(); err != nil {
@@ -45,6 +49,9 @@ func run() error {
 		return nil
 	}
 
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	log := ctrlzap.NewRaw(ctrlzap.UseFlagOptions(&logOptions))
 	ctrllog.SetLogger(zapr.NewLogger(log))
 	klog.SetLogger(zapr.NewLogger(log))

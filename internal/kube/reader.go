@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -19,7 +20,9 @@ type Reader struct {
 	decoder jx.Decoder
 	// source is a copy of text to read, and text is where a string is unquoted.
 	source, text []byte
-	err          error
+	// texts holds the strings that were read, so that they share allocations.
+	texts strings.Builder
+	err   error
 	// path leads to a wrongly typed value, from the inside out.
 	path []string
 }
@@ -57,7 +60,8 @@ func (r *Reader) scan(data []byte, read func(*Reader)) error {
 		field += fieldStep(field, step)
 	}
 	if shape.Field != wholeDocument {
-		field += "." + shape.Field
+		first := shape.Field[:strings.IndexAny(shape.Field+".", ".[")]
+		field += fieldStep(field, first) + shape.Field[len(first):]
 	}
 	return &ShapeError{Field: cmp.Or(field, wholeDocument), Problem: shape.Problem}
 }
@@ -125,6 +129,16 @@ func (r *Reader) Members(read func(key []byte)) {
 	}
 }
 
+// ReadOptional returns nil for null, and else a value that read fills in key by key.
+func ReadOptional[T any](r *Reader, read func(into *T, r *Reader, key []byte)) *T {
+	if r.Null() {
+		return nil
+	}
+	value := new(T)
+	r.Members(func(key []byte) { read(value, r, key) })
+	return value
+}
+
 // ReadList returns a list whose items read fills in.
 func ReadList[T any](r *Reader, read func(*Reader, *T)) []T {
 	if !next[[]struct{}](r, jx.Array) {
@@ -150,15 +164,23 @@ func (r *Reader) Text() string {
 	var err error
 	r.text, err = r.decoder.StrAppend(r.text[:0])
 	r.note(err)
-	return validText(r.text)
+	return r.keep(r.text)
 }
 
-// validText replaces each byte that is not UTF-8.
-func validText(text []byte) string {
-	if utf8.Valid(text) {
+// keep replaces each byte that is not UTF-8.
+func (r *Reader) keep(text []byte) string {
+	const chunk = 512
+	switch {
+	case !utf8.Valid(text):
+		return string(bytes.Runes(text))
+	case len(text) > chunk/4:
 		return string(text)
+	case r.texts.Cap()-r.texts.Len() < len(text):
+		r.texts.Reset()
+		r.texts.Grow(chunk)
 	}
-	return string(bytes.Runes(text))
+	r.texts.Write(text)
+	return r.texts.String()[r.texts.Len()-len(text):]
 }
 
 // Texts returns a list of strings.
@@ -192,6 +214,6 @@ func (r *Reader) TextMap() map[string]string {
 		return nil
 	}
 	values := map[string]string{}
-	r.Members(func(key []byte) { values[validText(key)] = r.Text() })
+	r.Members(func(key []byte) { values[r.keep(key)] = r.Text() })
 	return values
 }

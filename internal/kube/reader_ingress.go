@@ -104,26 +104,19 @@ func (r *Reader) rule(into *networkingv1.IngressRule) {
 		case "host":
 			into.Host = r.Text()
 		case "http":
-			into.HTTP = r.http()
+			into.HTTP = ReadOptional(r, readHTTP)
 		default:
 			r.Skip()
 		}
 	})
 }
 
-func (r *Reader) http() *networkingv1.HTTPIngressRuleValue {
-	if r.Null() {
-		return nil
+func readHTTP(into *networkingv1.HTTPIngressRuleValue, r *Reader, key []byte) {
+	if string(key) == "paths" {
+		into.Paths = ReadList(r, (*Reader).httpPath)
+	} else {
+		r.Skip()
 	}
-	value := &networkingv1.HTTPIngressRuleValue{}
-	r.Members(func(key []byte) {
-		if string(key) == "paths" {
-			value.Paths = ReadList(r, (*Reader).httpPath)
-		} else {
-			r.Skip()
-		}
-	})
-	return value
 }
 
 func (r *Reader) httpPath(into *networkingv1.HTTPIngressPath) {
@@ -147,7 +140,7 @@ func (r *Reader) backend(into *networkingv1.IngressBackend) {
 	r.Members(func(key []byte) {
 		switch string(key) {
 		case "service":
-			into.Service = r.service()
+			into.Service = ReadOptional(r, readBackendService)
 		case "resource":
 			DecodeNext(r, &into.Resource)
 		default:
@@ -156,22 +149,15 @@ func (r *Reader) backend(into *networkingv1.IngressBackend) {
 	})
 }
 
-func (r *Reader) service() *networkingv1.IngressServiceBackend {
-	if r.Null() {
-		return nil
+func readBackendService(into *networkingv1.IngressServiceBackend, r *Reader, key []byte) {
+	switch string(key) {
+	case "name":
+		into.Name = r.Text()
+	case "port":
+		r.port(&into.Port)
+	default:
+		r.Skip()
 	}
-	service := &networkingv1.IngressServiceBackend{}
-	r.Members(func(key []byte) {
-		switch string(key) {
-		case "name":
-			service.Name = r.Text()
-		case "port":
-			r.port(&service.Port)
-		default:
-			r.Skip()
-		}
-	})
-	return service
 }
 
 func (r *Reader) port(into *BackendPort) {

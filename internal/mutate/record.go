@@ -20,7 +20,7 @@ const recordVersion = 1
 
 // record is the injected annotation.
 type record struct {
-	Version int `json:"v"`
+	Version int32 `json:"v"`
 	// For is "namespace/name", or "namespace/prefix*" for a generated name.
 	For string `json:"for"`
 
@@ -88,7 +88,7 @@ func parseRecord(text string) *record {
 		return nil
 	}
 	var parsed record
-	if kube.Decode([]byte(text), &parsed) != nil || parsed.Version != recordVersion || !parsed.sound() {
+	if kube.ScanText(text, parsed.read) != nil || parsed.Version != recordVersion || !parsed.sound() {
 		return nil
 	}
 	return &parsed

@@ -157,9 +157,17 @@ func scalars(values []reflect.Value) []string {
 
 // Matches reports whether some resource could give the name.
 func (t *Template) Matches(name string) bool {
-	return strings.HasPrefix(name, t.prefix) && strings.HasSuffix(name, t.suffix) && !slices.ContainsFunc(t.words, func(word string) bool { return !strings.Contains(name, word) }) &&
-		t.pattern.MatchString(name)
+	if !strings.HasSuffix(name, t.suffix) || !strings.HasPrefix(name, t.prefix) {
+		return false
+	}
+	// Most templates have one field, and many no fixed text. Each denial tries them all.
+	if len(t.fields) == 1 && len(name) > len(t.prefix)+len(t.suffix) {
+		return isAlphanumeric(name[len(t.prefix)]) && isAlphanumeric(name[len(name)-len(t.suffix)-1]) && !strings.Contains(name, "\n")
+	}
+	return !slices.ContainsFunc(t.words, func(word string) bool { return !strings.Contains(name, word) }) && t.pattern.MatchString(name)
 }
+
+func isAlphanumeric(c byte) bool { return 'a' <= c && c <= 'z' || '0' <= c && c <= '9' }
 
 // cause says which resource would give a name that matches, as in `named "logs"`.
 func (t *Template) cause(name string) string {

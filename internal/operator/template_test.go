@@ -63,6 +63,27 @@ func TestPastTheLimitWhateverMatchesIsDeclared(t *testing.T) {
 	}
 }
 
+// Every name of up to five characters from a small alphabet.
+func TestMatchesAgreesWithThePattern(t *testing.T) {
+	all := []string{""}
+	for i := 0; len(all[i]) < 5; i++ {
+		for _, letter := range "ab-A\n" {
+			all = append(all, all[i]+string(letter))
+		}
+	}
+	for _, text := range []string{"ab", "{.a}", "a{.a}", "{.a}-a", "a-{.a}-a", "a{.a}a", "{.a}{.b}", "{.a}-b-{.b}", "a{.a}-{.b}b"} {
+		template, err := ParseTemplate(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range all {
+			if want := template.pattern.MatchString(name); template.Matches(name) != want {
+				t.Errorf("%s matches %q: %v", text, name, !want)
+			}
+		}
+	}
+}
+
 func TestDistinctive(t *testing.T) {
 	for text, want := range map[string]bool{
 		"minio": true, "{.a}-es-http": true, "{.a}-head-svc": true, "vmsingle-{.a}": true,

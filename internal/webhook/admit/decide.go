@@ -39,7 +39,7 @@ func (w *Webhook) mutate(req *engine.Request, view lookup.Lookup, resp *response
 	for _, change := range result.Changes {
 		w.Metrics.Mutations.WithLabelValues(change).Inc()
 	}
-	resp.patch = result.Patch
+	resp.operations = result.Patch
 	return resultMutated, nil
 }
 

@@ -1,8 +1,7 @@
 package admit
 
 import (
-	"encoding/base64"
-	"strconv"
+	"bytes"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,32 +12,24 @@ import (
 
 var encodeOptions = json.JoinOptions(kube.JSONOptions, json.Deterministic(true))
 
-// encode returns the AdmissionReview, in the memory of scratch where that is
-// large enough. The frame around the values is the same every time, and writing
-// it out costs a fraction of what reflection does.
-func (r *response) encode(scratch []byte) ([]byte, error) {
-	patch, err := appendPatch(scratch[:0], r.patch)
-	if err != nil {
-		return nil, err
-	}
-	out := patch[len(patch):]
-	out = append(out, `{"apiVersion":"`+reviewAPIVersion+`","kind":"`+reviewKind+`","response":{"uid":`...)
-	out = append(appendString(out, r.uid), `,"allowed":`...)
-	out = strconv.AppendBool(out, r.Status == nil)
-	if len(r.patch) > 0 {
-		out = append(out, `,"patchType":"JSONPatch","patch":"`...)
-		out = append(base64.StdEncoding.AppendEncode(out, patch), '"')
-	}
-	if r.Status != nil || len(r.Warnings) > 0 || len(r.Audit) > 0 {
-		members, err := json.Marshal(&r.remarks, encodeOptions)
+// encode replaces the buffer's content with the AdmissionReview.
+func (r *response) encode(buffer *bytes.Buffer) error {
+	if r.Allowed = r.Status == nil; len(r.operations) > 0 {
+		patch, err := appendPatch(buffer.AvailableBuffer(), r.operations)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		out = append(append(out, ','), members[1:len(members)-1]...)
+		r.PatchType, r.Patch = "JSONPatch", bytes.Clone(patch)
 	}
-	return append(out, "}}"...), nil
+	buffer.Reset()
+	return json.MarshalWrite(buffer, &struct {
+		APIVersion string    `json:"apiVersion"`
+		Kind       string    `json:"kind"`
+		Response   *response `json:"response"`
+	}{reviewAPIVersion, reviewKind, r}, encodeOptions)
 }
 
+// appendPatch takes a third of the time that reflection does, and unlike Operation's own method escapes no HTML.
 func appendPatch(out []byte, patch []jsonpatch.Operation) ([]byte, error) {
 	separator := byte('[')
 	for _, operation := range patch {

@@ -124,18 +124,16 @@ func (x *exchange) serve(decide decider) (failed *failure) {
 	if failed != nil {
 		return failed
 	}
-	buffer.Reset()
-	body, err := resp.encode(buffer.AvailableBuffer())
-	if err != nil {
+	if err := resp.encode(buffer); err != nil {
 		return w.internalError(err)
 	}
-	if len(body) > minBuffer {
+	if buffer.Len() > minBuffer {
 		// A caller that does not read must not keep its turn. A short answer fits the socket's buffer.
 		_ = http.NewResponseController(x.out).SetWriteDeadline(x.workUntil)
 	}
 	header := x.out.Header()
 	header["Content-Type"], header["Date"] = []string{"application/json"}, nil // no one reads the date
-	_, _ = x.out.Write(body) // a caller that has gone cannot be told
+	_, _ = x.out.Write(buffer.Bytes())                                         // a caller that has gone cannot be told
 	return nil
 }
 
@@ -171,12 +169,12 @@ func (x *exchange) decide(body []byte, decide decider) (*response, *failure) {
 	incoming, err := decodeReview(body, w.Engine)
 	if x.hook == hookMutate && awaitsSchema(incoming, err) {
 		x.kind, x.result = incoming.Kind.Kind, resultAllowed
-		return &response{uid: incoming.UID}, nil
+		return &response{UID: incoming.UID}, nil
 	}
 	if err != nil {
 		return nil, badRequest(http.StatusBadRequest, err)
 	}
-	resp := &response{uid: incoming.UID}
+	resp := &response{UID: incoming.UID}
 	req := incoming.forEngine(w.Engine)
 	if req == nil {
 		x.result = resultAllowed

@@ -27,16 +27,16 @@ var immutable = regexp.MustCompile(`(?i)\simmutable|immutable\s`)
 
 // response is an AdmissionResponse. It is allowed unless it has a Status.
 type response struct {
-	uid   string
-	patch []jsonpatch.Operation
-	remarks
-}
+	UID       string            `json:"uid"`
+	Allowed   bool              `json:"allowed"`
+	PatchType string            `json:"patchType,omitzero"`
+	Patch     []byte            `json:"patch,omitzero"`
+	Status    *status           `json:"status,omitzero"`
+	Warnings  []string          `json:"warnings,omitzero"`
+	Audit     map[string]string `json:"auditAnnotations,omitzero"`
 
-// remarks are the parts of a response that most writes do without.
-type remarks struct {
-	Status   *status           `json:"status,omitzero"`
-	Warnings []string          `json:"warnings,omitzero"`
-	Audit    map[string]string `json:"auditAnnotations,omitzero"`
+	// operations become Patch.
+	operations []jsonpatch.Operation
 }
 
 type status struct {

@@ -8,6 +8,7 @@ import (
 	"math/rand"
 	"net/http"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -16,18 +17,23 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"pgregory.net/rapid"
 	standard "sigs.k8s.io/json"
 	"sigs.k8s.io/randfill"
 
+	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/test/damage"
 	"ingress-usher.io/usher/test/fixture"
 )
 
 func TestMain(m *testing.M) {
-	// A default, which -rapid.seed overrides.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
+	// Defaults, which the command line overrides.
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1000"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
 	}
 	os.Exit(m.Run())
 }
@@ -35,13 +41,7 @@ func TestMain(m *testing.M) {
 // The standard is the API server's own decoder: encoding/json, made case-sensitive.
 func TestDecodingEqualsTheStandardDecoder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		var source networkingv1.Ingress
-		randfill.New().RandSource(rand.NewSource(rapid.Int64().Draw(t, "seed"))).NilChance(0.2).NumElements(0, 3).
-			Funcs(func(fields *metav1.FieldsV1, _ randfill.Continue) { *fields = metav1.FieldsV1{} }).Fill(&source)
-		object, err := json.Marshal(source)
-		if err != nil {
-			t.Fatal(err)
-		}
+		object := marshal(t, filled[networkingv1.Ingress](t))
 		// Neither decoder may take a key in another case, and both must mend invalid text alike.
 		for _, key := range rapid.SliceOfN(rapid.SampledFrom([]string{"name", "spec", "host", "http", "port", "tls", "labels", "uid", "path"}), 0, 3).Draw(t, "keys") {
 			object = bytes.Replace(object, []byte(`"`+key+`":`), []byte(`"`+strings.ToUpper(key)+`":`), 1)
@@ -62,6 +62,75 @@ func TestDecodingEqualsTheStandardDecoder(t *testing.T) {
 		}
 		if !sameIngress(req, &want) {
 			t.Fatalf("got  %+v\nwant %+v", req.Object.decoded, want)
+		}
+	})
+}
+
+func filled[T any](t *rapid.T) (value T) {
+	randfill.New().RandSource(rand.NewSource(rapid.Int64().Draw(t, "seed"))).NilChance(0.2).NumElements(0, 3).Funcs(
+		func(fields *metav1.FieldsV1, _ randfill.Continue) { *fields = metav1.FieldsV1{} },
+		func(raw *runtime.RawExtension, c randfill.Continue) {
+			raw.Raw, _ = json.Marshal(metav1.PatchOptions{FieldManager: c.String(0)}) // a struct of strings
+		},
+	).Fill(&value)
+	return value
+}
+
+func marshal[T any](t *rapid.T, value T) []byte {
+	document, err := json.Marshal(value)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return document
+}
+
+// Reading by token passes over what no rule reads, so its equal is decoding into the same type.
+func TestADamagedIngressIsReadAsItIsDecoded(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		document := damage.JSON(t, marshal(t, filled[networkingv1.Ingress](t)))
+		var got, want kube.Ingress
+		gotErr, wantErr := kube.Scan(document, func(r *kube.Reader) { r.Object(&got) }), kube.Decode(document, &want)
+		if (gotErr == nil) != (wantErr == nil) || gotErr == nil && !reflect.DeepEqual(got, want) {
+			t.Fatalf("%s\ngot  %+v (%v)\nwant %+v (%v)", document, got, gotErr, want, wantErr)
+		}
+	})
+}
+
+func TestAWronglyTypedFieldIsNamedAsInAFile(t *testing.T) {
+	for _, document := range []string{
+		`[]`, `{"metadata": 1}`, `{"metadata": {"annotations": {"a.test/b": true}}}`, `{"metadata": {"ownerReferences": [{}, {"uid": 1}]}}`,
+		`{"spec": {"tls": [{"hosts": "a.test"}]}}`, `{"spec": {"defaultBackend": []}}`,
+		`{"spec": {"rules": [{}, {"http": {"paths": [{"backend": {"service": {"port": {"number": "80"}}}}]}}]}}`,
+	} {
+		got := kube.Scan([]byte(document), func(r *kube.Reader) { r.Object(&kube.Ingress{}) })
+		if want := kube.Decode([]byte(document), &kube.Ingress{}); got == nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: %v, want %v", document, got, want)
+		}
+	}
+}
+
+func TestTheRequestAroundTheObjectEqualsTheStandardDecoders(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		source := filled[admissionv1.AdmissionRequest](t)
+		source.UID += "u"
+		body := marshal(t, admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: reviewAPIVersion, Kind: reviewKind}, Request: &source})
+		var review admissionv1.AdmissionReview
+		var options metav1.PatchOptions
+		if err := standard.UnmarshalCaseSensitivePreserveInts(body, &review); err != nil {
+			t.Fatal(err)
+		}
+		sent := review.Request
+		if err := standard.UnmarshalCaseSensitivePreserveInts(sent.Options.Raw, &options); err != nil {
+			t.Fatal(err)
+		}
+		want := &request{
+			UID: string(sent.UID), SubResource: sent.SubResource, Name: sent.Name, Namespace: sent.Namespace, Kind: groupVersionKind(sent.Kind),
+			Operation: engine.Operation(sent.Operation), DryRun: sent.DryRun != nil && *sent.DryRun,
+			User: sent.UserInfo.Username, Groups: sent.UserInfo.Groups, FieldManager: options.FieldManager,
+			Object: object{raw: sent.Object.Raw}, OldObject: object{raw: sent.OldObject.Raw},
+		}
+		if got, err := decodeReview(body, fixture.Engine); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("got  %+v (%v)\nwant %+v", got, err, want)
 		}
 	})
 }

@@ -3,8 +3,6 @@
 package metrics
 
 import (
-	"time"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -16,12 +14,13 @@ import (
 type Metrics struct {
 	Registry *prometheus.Registry
 
-	Decisions *prometheus.CounterVec // webhook, kind, result
-	Findings  *prometheus.CounterVec // rule, action
-	WouldDeny *prometheus.CounterVec // rule
-	Mutations *prometheus.CounterVec // mutation
-	Duration  *prometheus.HistogramVec
-	LiveReads *prometheus.CounterVec // kind, result
+	Decisions         *prometheus.CounterVec // webhook, kind, result
+	Findings          *prometheus.CounterVec // rule, action
+	WouldDeny         *prometheus.CounterVec // rule
+	Mutations         *prometheus.CounterVec // mutation
+	Duration          *prometheus.HistogramVec
+	LiveReads         *prometheus.CounterVec // kind, result
+	CertificateExpiry prometheus.Gauge
 }
 
 // New returns the metrics on a registry of their own.
@@ -47,12 +46,8 @@ func New() *Metrics {
 			Name: "usher_request_duration_seconds", Help: "Time to answer an admission request.",
 			Buckets: []float64{25e-6, 50e-6, 100e-6, 250e-6, 500e-6, 1e-3, 2.5e-3, 5e-3, 10e-3, 25e-3, 50e-3, 0.1, 0.25, 1, 2.5, 5},
 		}, []string{"webhook"}),
+		CertificateExpiry: factory.NewGauge(prometheus.GaugeOpts{
+			Name: "usher_certificate_expiry_timestamp_seconds", Help: "When the serving certificate expires.",
+		}),
 	}
-}
-
-// FollowCertificate has each scrape ask when the serving certificate expires.
-func (m *Metrics) FollowCertificate(expiry func() time.Time) {
-	promauto.With(m.Registry).NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "usher_certificate_expiry_timestamp_seconds", Help: "When the serving certificate expires.",
-	}, func() float64 { return float64(expiry().Unix()) })
 }

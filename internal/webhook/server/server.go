@@ -97,9 +97,12 @@ func Run(stop context.Context, options Options, log *zap.Logger) error {
 		profiles.run(ctx)
 		return nil
 	})
+	group.Go(func() error {
+		certificate.follow(ctx, log)
+		return nil
+	})
 	group.Go(func() error { return servePlain(ctx, s.HealthAddress, s.probes()) })
 	group.Go(func() error {
-		s.metrics.FollowCertificate(func() time.Time { return certificate.current().Leaf.NotAfter })
 		mux := http.NewServeMux()
 		mux.Handle("/metrics", promhttp.HandlerFor(s.metrics.Registry, promhttp.HandlerOpts{}))
 		return servePlain(ctx, s.MetricsAddress, mux)

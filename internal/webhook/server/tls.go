@@ -1,27 +1,30 @@
 package server
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"sync/atomic"
+	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/cert"
 )
 
-// setUpTLS loads the serving certificate and the clients' CA. Both are read again
-// for each handshake, of which there are few. controller-runtime's server and its
-// watcher would link all of Kubernetes' types, which take 13 MiB of memory.
+// setUpTLS loads the serving certificate and the clients' CA. controller-runtime's
+// server and its watcher would link all of Kubernetes' types, which take 13 MiB of memory.
 func (s *server) setUpTLS() (*servingCertificate, *tls.Config, error) {
-	certificate := &servingCertificate{folder: s.CertDir, log: s.log}
+	certificate := &servingCertificate{folder: s.CertDir, expiry: s.metrics.CertificateExpiry}
 	if err := certificate.reload(); err != nil {
 		return nil, nil, fmt.Errorf("loading tls.crt and tls.key from --cert-dir %s: %w", s.CertDir, err)
 	}
 	config := &tls.Config{
-		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate.current(), nil },
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate.pair.Load(), nil },
 		MinVersion:     tls.VersionTLS12,
 		// What the API server speaks to a Service anyway, and free of HTTP/2's stream floods.
 		NextProtos: []string{"http/1.1"},
@@ -38,7 +41,7 @@ func (s *server) setUpTLS() (*servingCertificate, *tls.Config, error) {
 
 type servingCertificate struct {
 	folder string
-	log    *zap.Logger
+	expiry prometheus.Gauge
 	pair   atomic.Pointer[tls.Certificate]
 }
 
@@ -46,15 +49,18 @@ func (c *servingCertificate) reload() error {
 	pair, err := tls.LoadX509KeyPair(filepath.Join(c.folder, "tls.crt"), filepath.Join(c.folder, "tls.key"))
 	if err == nil {
 		c.pair.Store(&pair)
+		c.expiry.Set(float64(pair.Leaf.NotAfter.Unix()))
 	}
 	return err
 }
 
-func (c *servingCertificate) current() *tls.Certificate {
-	if err := c.reload(); err != nil {
-		c.log.Warn("keeping the last good certificate", zap.Error(err))
-	}
-	return c.pair.Load()
+// follow reads the files each second until ctx ends.
+func (c *servingCertificate) follow(ctx context.Context, log *zap.Logger) {
+	wait.Until(func() {
+		if err := c.reload(); err != nil {
+			log.Warn("keeping the last good certificate", zap.Error(err))
+		}
+	}, time.Second, ctx.Done())
 }
 
 // clientVerifier checks the API server's certificate. The check of crypto/tls takes one CA for ever, and any name.
