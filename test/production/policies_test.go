@@ -49,7 +49,7 @@ func (e *policyEvents) Read(into []byte) (int, error) {
 
 func TestADenialAmongManyPoliciesListsNoneAndRestsOnNoStaleOne(t *testing.T) {
 	tenant, other := newTenant(t), newTenant(t)
-	const label, lenient = "a.test/many", "rules: {backend-service-missing: Warn}"
+	const label, lenient = "a.test/many", "rules: {backend-service-missing: Warn, host-reserved: Warn}"
 	policy := func(name, namespace, spec string) string {
 		return fmt.Sprintf("---\n{apiVersion: ingress-usher.io/v1alpha1, kind: IngressPolicy, metadata: {name: %s, labels: {%s: ''}}, "+
 			"spec: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}}, %s}}\n", name, label, namespace, spec)
