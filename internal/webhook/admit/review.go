@@ -175,29 +175,29 @@ func awaitsSchema(req *request, err error) bool {
 }
 
 // forEngine returns nil for a write that Usher does not handle.
-func (r *request) forEngine(e *engine.Engine) *engine.Request {
-	handler := handlerFor(e, &r.Kind)
+func (req *request) forEngine(e *engine.Engine) *engine.Request {
+	handler := handlerFor(e, &req.Kind)
 	// A write to a route's status can change its annotations too.
-	if handler == nil || r.SubResource != "" && (r.SubResource != "status" || !handler.HasRoutes()) ||
-		r.Operation != engine.Create && r.Operation != engine.Update && r.Operation != engine.Delete {
+	if handler == nil || req.SubResource != "" && (req.SubResource != "status" || !handler.HasRoutes()) ||
+		req.Operation != engine.Create && req.Operation != engine.Update && req.Operation != engine.Delete {
 		return nil
 	}
-	req := &engine.Request{
-		Kind: kube.Kind{Group: r.Kind.Group, Name: r.Kind.Kind}, Operation: r.Operation, Namespace: r.Namespace, Name: r.Name, DryRun: r.DryRun,
-		User: r.User, Groups: r.Groups, FieldManager: r.FieldManager,
+	write := &engine.Request{
+		Kind: kube.Kind{Group: req.Kind.Group, Name: req.Kind.Kind}, Operation: req.Operation, Namespace: req.Namespace, Name: req.Name, DryRun: req.DryRun,
+		User: req.User, Groups: req.Groups, FieldManager: req.FieldManager,
 	}
-	if r.Operation != engine.Delete {
-		req.Object = r.Object.decoded
+	if req.Operation != engine.Delete {
+		write.Object = req.Object.decoded
 	}
-	if r.Operation != engine.Create {
-		req.Old = r.OldObject.decoded
+	if req.Operation != engine.Create {
+		write.Old = req.OldObject.decoded
 	}
-	if req.Object != nil {
-		meta := req.Object.Metadata()
-		req.Namespace, req.Name = meta.Namespace, cmp.Or(req.Name, meta.Name, meta.GenerateName)
+	if write.Object != nil {
+		meta := write.Object.Metadata()
+		write.Namespace, write.Name = meta.Namespace, cmp.Or(write.Name, meta.Name, meta.GenerateName)
 	}
-	if t := e.Types().Of(req.Kind); t != nil && t.ClusterScoped {
-		req.Namespace = ""
+	if t := e.Types().Of(write.Kind); t != nil && t.ClusterScoped {
+		write.Namespace = ""
 	}
-	return req
+	return write
 }
