@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -92,9 +93,12 @@ func (in *input) checkFiles(command *cobra.Command, paths []string) (*check.Run,
 	loader := in.loader(command, options.Engine)
 	status := &progress{out: command.ErrOrStderr(), enabled: isTerminal(command.ErrOrStderr())}
 	defer status.clear()
-	// Kustomize logs of deprecated fields and unused vars, which are not Usher's to report.
+	// Kustomize prints of deprecated fields and logs of unused vars, which are not Usher's to report.
 	log.SetOutput(io.Discard)
+	stderr := os.Stderr
+	os.Stderr = nil
 	manifests := repository.Load(loader, paths, func(done, total int) { status.showf("Building: %d of %d", done, total) })
+	os.Stderr = stderr
 	// A policy file that is also among the paths is checked once, as one of them.
 	options.Policies = loader.Unseen(options.Policies)
 	return check.Files(options, manifests), nil

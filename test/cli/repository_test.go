@@ -138,6 +138,16 @@ func TestWhatAFolderHolds(t *testing.T) {
 	}
 }
 
+func TestKustomizeSaysNothingOfDeprecatedFields(t *testing.T) {
+	folder := tree{
+		"kustomization.yaml": "resources: [all.yaml]\ncommonLabels: {a: b}\nvars: [{name: UNUSED, objref: {apiVersion: v1, kind: Service, name: web}}]\n",
+		"all.yaml":           serviceIn("shop") + "\n---\n" + ingressTo("shop", "web"),
+	}.write(t)
+	if got := usher(t, "", "check", folder); got.state.ExitCode() != 0 || got.stderr != "" {
+		t.Errorf("%s\n%s%s", got.state, got.stdout, got.stderr)
+	}
+}
+
 func TestANamedFileIsNeverPassedOver(t *testing.T) {
 	folder := tree{".gitignore": "*.yaml", "a.yaml": ingressTo("shop", "web"), "b.yaml": "a: [\n"}.write(t)
 	usher(t, "", "check", "-o", "json", filepath.Join(folder, "a.yaml")).expect(t, 1, "Deny backend-service-missing web")
