@@ -51,7 +51,9 @@ var errNoCluster = fmt.Errorf("no cluster is configured; pass --kubeconfig or se
 // Client reads objects as JSON. A list is streamed one object at a time, so
 // that memory follows what Usher keeps of the objects and not their full size.
 type Client struct {
-	rest *rest.RESTClient
+	// Watches share an HTTP/2 connection, whose pings notice when it is dead. Reads use
+	// HTTP/1.1, as HTTP/2 would hold up to 4 MiB of each list that is yet to be decoded.
+	watches, reads *rest.RESTClient
 }
 
 // Target is a kind at one version.
@@ -73,8 +75,10 @@ func NewClient(config *rest.Config) (*Client, error) {
 	config.ContentConfig = rest.ContentConfig{
 		AcceptContentTypes: runtime.ContentTypeJSON, NegotiatedSerializer: serializer.NewCodecFactory(scheme).WithoutConversion(),
 	}
-	client, err := rest.UnversionedRESTClientFor(config)
-	return &Client{rest: client}, err
+	watches, err := rest.UnversionedRESTClientFor(config)
+	config.NextProtos = []string{"http/1.1"}
+	reads, readsErr := rest.UnversionedRESTClientFor(config)
+	return &Client{watches: watches, reads: reads}, cmp.Or(err, readsErr)
 }
 
 // Get returns an object, or nil when there is none.
@@ -83,7 +87,7 @@ func (c *Client) Get(ctx context.Context, target Target, namespace, name string)
 	if !kube.IsObjectName(name) || !target.Type.ClusterScoped && !kube.IsName(namespace) {
 		return nil, nil
 	}
-	body, err := c.request(target, namespace, false).Name(name).Stream(ctx)
+	body, err := target.locate(c.reads.Get(), namespace, false).Name(name).Stream(ctx)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -207,15 +211,18 @@ func (c *Client) collection(ctx context.Context, target Target, namespace string
 	if target.Name != "" {
 		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, target.Name).String()
 	}
-	return c.request(target, namespace, !options.Watch).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
+	client := c.reads
+	if options.Watch {
+		client = c.watches
+	}
+	return target.locate(client.Get(), namespace, !options.Watch).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
 }
 
-func (c *Client) request(target Target, namespace string, list bool) *rest.Request {
-	kind, root := target.Type, "apis"
+func (t Target) locate(request *rest.Request, namespace string, list bool) *rest.Request {
+	kind, root := t.Type, "apis"
 	if kind.Group == "" {
 		root = "api"
 	}
-	request := c.rest.Get()
 	if kind.MetadataOnly {
 		const partial = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
 		if list {
@@ -224,7 +231,7 @@ func (c *Client) request(target Target, namespace string, list bool) *rest.Reque
 			request.SetHeader("Accept", partial)
 		}
 	}
-	return request.AbsPath(root, kind.Group, cmp.Or(target.Version, kind.Version)).
+	return request.AbsPath(root, kind.Group, cmp.Or(t.Version, kind.Version)).
 		NamespaceIfScoped(namespace, namespace != "" && !kind.ClusterScoped).Resource(kind.Plural)
 }
 
