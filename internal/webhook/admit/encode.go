@@ -14,14 +14,17 @@ var encodeOptions = json.JoinOptions(kube.JSONOptions, json.Deterministic(true))
 
 // encode replaces the buffer's content with the AdmissionReview.
 func (r *response) encode(buffer *bytes.Buffer) error {
+	buffer.Reset()
 	if r.Allowed = r.Status == nil; len(r.operations) > 0 {
 		patch, err := appendPatch(buffer.AvailableBuffer(), r.operations)
 		if err != nil {
 			return err
 		}
-		r.PatchType, r.Patch = "JSONPatch", bytes.Clone(patch)
+		// The patch stays in the buffer's memory, before the answer.
+		r.PatchType, r.Patch = "JSONPatch", patch
+		buffer.Write(patch)
+		defer buffer.Next(len(patch))
 	}
-	buffer.Reset()
 	return json.MarshalWrite(buffer, &struct {
 		APIVersion string    `json:"apiVersion"`
 		Kind       string    `json:"kind"`
