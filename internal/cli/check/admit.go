@@ -50,7 +50,7 @@ func (r *Run) each(chosen func(*subject) bool, step func(*subject) error) bool {
 }
 
 func (r *Run) mutate(s *subject) error {
-	result, err := r.options.Engine.Mutate(s.request, s.bundle.lookup)
+	result, err := r.options.Engine.Mutate(s.request, s.view())
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (s *subject) decode(text []byte) (kube.Object, error) {
 }
 
 func (r *Run) validate(s *subject) error {
-	verdict, err := r.options.Engine.Validate(s.request, s.bundle.lookup)
+	verdict, err := r.options.Engine.Validate(s.request, s.view())
 	if err != nil {
 		return err
 	}

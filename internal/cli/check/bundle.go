@@ -22,62 +22,88 @@ type bundle struct {
 	namespace, defaultClass string
 	// subjects start with those of --policy, which every bundle has.
 	subjects []*subject
-	// byName has the one that counts of each object.
-	byName map[kube.Ref]*subject
+	// differing has all definitions of the objects that are defined in more than one way, and variants their items.
+	differing []*subject
+	variants  variants
+	// services leads from a Service's item back to its manifest.
+	services map[*kube.Service]*subject
 }
 
 func (r *Run) newBundle(contents *repository.Bundle) *bundle {
-	return &bundle{Bundle: contents, lookup: files.New(r.options.Engine.Types, r.options.Cluster), namespace: cmp.Or(contents.Namespace, r.options.Namespace)}
+	return &bundle{
+		Bundle: contents, lookup: files.New(r.options.Engine.Types, r.options.Cluster),
+		namespace: cmp.Or(contents.Namespace, r.options.Namespace), variants: newVariants(), services: map[*kube.Service]*subject{},
+	}
 }
 
 func (s *subject) ref() kube.Ref {
 	return kube.Ref{Kind: s.kind.Kind, Namespace: s.namespace, Name: s.name}
 }
 
-// index makes the subjects' items visible to lookups. Of two definitions of one
-// object the later by file name and position counts, as under kubectl apply -f.
+// index makes the subjects' items visible to lookups.
 func (b *bundle) index() {
-	b.byName = make(map[kube.Ref]*subject, len(b.subjects))
+	definitions := make(map[kube.Ref][]*subject, len(b.subjects))
 	for _, s := range b.subjects {
 		if s.kind != nil && (s.err != nil || s.unreadable) {
 			b.lookup.MarkUnreadable(s.kind.Kind, s.namespace, s.name)
 		}
-		if s.item == nil {
-			continue
+		if service, ok := s.item.(*kube.Service); ok {
+			b.services[service] = s
 		}
-		winner, loser := s, b.byName[s.ref()]
-		if loser != nil && precedes(winner, loser) {
-			winner, loser = loser, winner
+		// An earlier bundle may have settled those of --policy.
+		if s.item != nil && !s.replaced {
+			definitions[s.ref()] = append(definitions[s.ref()], s)
 		}
-		if b.byName[s.ref()] = winner; loser == nil {
-			continue
-		}
-		loser.item = nil
-		if !bytes.Equal(loser.source.JSON, winner.source.JSON) {
-			loser.notes = append(loser.notes, note{"metadata.name", "is defined again in " + winner.source.File() + "; other objects are checked against that"})
-		}
+	}
+	for _, ofObject := range definitions {
+		b.settle(ofObject)
 	}
 	b.publish(func(*kube.Type) bool { return true })
 }
 
-// precedes lets --policy override the bundle. Within one file the subjects are already in order.
-func precedes(s, earlier *subject) bool {
-	if s.extra != earlier.extra {
-		return earlier.extra
+// settle picks the definition of an object that counts for the whole bundle: that of
+// --policy, or else the last by file name and position, as under kubectl apply -f.
+func (b *bundle) settle(definitions []*subject) {
+	slices.SortStableFunc(definitions, func(a, b *subject) int {
+		switch {
+		case a.extra == b.extra:
+			return cmp.Compare(a.source.File(), b.source.File())
+		case a.extra:
+			return 1
+		default:
+			return -1
+		}
+	})
+	last, differ := definitions[len(definitions)-1], false
+	counts := "the nearest definition"
+	if last.extra {
+		counts = "that"
 	}
-	return s.source.File() < earlier.source.File()
+	for _, s := range definitions[:len(definitions)-1] {
+		if s.replaced = true; !bytes.Equal(s.source.JSON, last.source.JSON) {
+			s.notes, differ = append(s.notes, note{"metadata.name", "is defined again in " + last.source.File() + "; other objects are checked against " + counts}), true
+		}
+	}
+	if differ && !last.extra {
+		b.differing = append(b.differing, definitions...)
+	}
 }
 
 // publish replaces the items of some kinds with the subjects' current ones.
 func (b *bundle) publish(chosen func(*kube.Type) bool) {
 	items := map[kube.Kind][]kube.Item{}
 	for _, s := range b.subjects {
-		if s.item != nil && chosen(s.kind) {
+		if s.item != nil && !s.replaced && chosen(s.kind) {
 			items[s.kind.Kind] = append(items[s.kind.Kind], s.item)
 		}
 	}
 	for kind, ofKind := range items {
 		b.lookup.Replace(kind, ofKind)
+	}
+	for _, s := range b.differing {
+		if chosen(s.kind) {
+			b.variants.add(s)
+		}
 	}
 }
 
@@ -108,7 +134,7 @@ func (r *Run) link() {
 func (r *Run) sharedItems() *store.Store {
 	shared, first := store.New(), map[kube.Ref]*subject{}
 	for _, s := range r.subjects {
-		if _, isRoute := s.item.(*route.Summary); s.item == nil || isRoute || s.extra {
+		if _, isRoute := s.item.(*route.Summary); s.item == nil || isRoute || s.extra || s.replaced && s.kind.Kind != kube.Services {
 			continue
 		}
 		earlier := first[s.ref()]

@@ -54,7 +54,7 @@ func (r *Run) Explain() (explanations []*report.Explanation, rest report.Report)
 			continue
 		}
 		subject := explain.Subject{Object: object, Result: s.describe().Results[0], DefaultClass: s.filled["spec"] != nil && s.request.Operation == engine.Create}
-		if explanation, err := explain.Route(subject, s.bundle.lookup, r.options.Operators); err != nil {
+		if explanation, err := explain.Route(subject, s.view(), r.options.Operators); err != nil {
 			r.fail(err.Error())
 		} else {
 			explanations, explained[s.identity()] = append(explanations, explanation), true

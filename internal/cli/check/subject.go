@@ -44,6 +44,8 @@ type subject struct {
 	blanked int
 	// item is what lookups see. It is nil for an object that no other can refer to.
 	item kube.Item
+	// replaced is set where another definition of the object counts for the bundle as a whole.
+	replaced bool
 	// request is nil for an object that the webhook is not called for.
 	request *engine.Request
 	skipped bool

@@ -10,6 +10,7 @@ import (
 	"ingress-usher.io/usher/internal/cli/workload"
 	"ingress-usher.io/usher/internal/engine"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/policy"
 	"ingress-usher.io/usher/internal/route"
 	"ingress-usher.io/usher/internal/route/gateway"
@@ -44,7 +45,8 @@ func (r *Run) checkPods(s *subject, namespaces map[string]*workload.Namespace) e
 	default:
 		return nil
 	}
-	scope, err := policy.ScopeOf(s.bundle.lookup, s.namespace)
+	view := s.view()
+	scope, err := policy.ScopeOf(view, s.namespace)
 	type target struct {
 		service kube.Ref
 		port    kube.BackendPort
@@ -52,12 +54,13 @@ func (r *Run) checkPods(s *subject, namespaces map[string]*workload.Namespace) e
 	checked := map[target]bool{}
 	for _, backend := range read.Targets() {
 		key := target{kube.Ref{Kind: kube.Services, Namespace: backend.Namespace, Name: backend.Service}, backend.Port}
-		manifest, pods := s.bundle.byName[key.service], namespaces[backend.Namespace]
-		if manifest == nil || pods == nil || checked[key] || manifest.item.(*kube.Service).Type == corev1.ServiceTypeExternalName {
+		service, _ := lookup.Get[*kube.Service](view, kube.Services, backend.Namespace, backend.Service) // the backend's rules report the error
+		manifest, pods := s.bundle.services[service], namespaces[backend.Namespace]
+		if manifest == nil || pods == nil || checked[key] || service.Type == corev1.ServiceTypeExternalName {
 			continue
 		}
 		checked[key] = true
-		port, _ := manifest.item.(*kube.Service).PortsFor(read.Kind).Find(backend.Port)
+		port, _ := service.PortsFor(read.Kind).Find(backend.Port)
 		if found, wrong := pods.Check(&backend, port, manifest.source.JSON); wrong {
 			if found.Action = engine.ActionOf(found, scope.For(read.Class()), false); found.Action != v1alpha1.ActionIgnore {
 				s.findings = append(s.findings, found)
