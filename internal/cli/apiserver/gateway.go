@@ -129,7 +129,9 @@ func (c *CRD) admit(version string, sent, stored fields) (attempt, error) {
 	if got.found = found; !served && version != "" {
 		got.found.add("apiVersion", "the CRD does not serve version %s; use %s", finding.Quote(version), c.names[0])
 		if last := &got.found[len(got.found)-1]; c.experimental != nil && version == "v1alpha2" {
-			last.Message, last.Outlook = last.Message+" (only earlier releases of Gateway API served it)", finding.Uncertain
+			if last.Outlook = finding.Uncertain; c.experimental().versions[version] == nil {
+				last.Message += " (only earlier releases of Gateway API served it)"
+			}
 		}
 	}
 	if len(got.found) == 0 || c.experimental == nil {
