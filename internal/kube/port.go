@@ -33,14 +33,15 @@ type PortSet struct {
 	udp bool
 	// ByPod is set where a number is that of the pod's port, as in an OpenShift Route. A name is still the Service's.
 	ByPod bool
-	// Usable lists the ports of that protocol, each number once.
-	Usable []Port
+	// hasAny is set once a port of that protocol is listed.
+	hasAny bool
 
 	listed []Port
 	// named leads from a number or a name to an index of listed. It is nil while there are few, as there usually are.
 	named map[BackendPort]int
-	// targets is filled when it is first asked, which only a wrong port leads to.
-	targets map[BackendPort]Port
+	// distinct and targets are filled when first asked for, which only a wrong port leads to.
+	distinct []Port
+	targets  map[BackendPort]Port
 }
 
 // NewPortSet returns the set of some ports for a kind of route.
@@ -68,23 +69,38 @@ func (s *PortSet) numberOf(port Port) int32 {
 // Add puts ports into the set. Of two with one name or number, the first that is usable counts.
 func (s *PortSet) Add(ports []Port) {
 	const few = 8
-	s.targets = nil
+	first := len(s.listed)
+	s.distinct, s.targets = nil, nil
+	s.listed = append(s.listed, ports...)
 	for _, port := range ports {
 		s.AnyNumber = s.AnyNumber || s.ByPod && s.numberOf(port) == 0
-		if s.usable(port) && !s.hasUsable(BackendPort{Number: s.numberOf(port)}) {
-			s.Usable = append(s.Usable, port)
-		}
-		s.listed = append(s.listed, port)
-		switch {
-		case s.named != nil:
-			s.index(len(s.listed) - 1)
-		case len(s.listed) > few:
-			s.named = map[BackendPort]int{}
-			for i := range s.listed {
-				s.index(i)
-			}
+		s.hasAny = s.hasAny || s.usable(port)
+	}
+	if len(s.listed) <= few {
+		return
+	}
+	if s.named == nil {
+		s.named, first = map[BackendPort]int{}, 0
+	}
+	for i := first; i < len(s.listed); i++ {
+		s.index(i)
+	}
+}
+
+// Usable returns the ports of the set's protocol, each number once.
+func (s *PortSet) Usable() []Port {
+	if s.distinct != nil || !s.hasAny {
+		return s.distinct
+	}
+	seen := map[int32]bool{}
+	for _, port := range s.listed {
+		number := s.numberOf(port)
+		if s.usable(port) && (number == 0 || !seen[number]) {
+			seen[number] = true
+			s.distinct = append(s.distinct, port)
 		}
 	}
+	return s.distinct
 }
 
 func (s *PortSet) index(i int) {
@@ -129,9 +145,9 @@ func (s *PortSet) Find(port BackendPort) (Port, bool) {
 // FindTarget returns the first usable port that a backend names by mistake: by its targetPort, or with ByPod
 // by the number of the Service.
 func (s *PortSet) FindTarget(port BackendPort) (Port, bool) {
-	if s.targets == nil && len(s.Usable) > 0 {
-		s.targets = make(map[BackendPort]Port, len(s.Usable))
-		for _, usable := range slices.Backward(s.Usable) {
+	if s.targets == nil && s.hasAny {
+		s.targets = map[BackendPort]Port{}
+		for _, usable := range slices.Backward(s.Usable()) {
 			s.targets[PortOf(usable.Target)] = usable
 			if s.ByPod {
 				s.targets[BackendPort{Number: usable.Number}] = usable
@@ -151,19 +167,19 @@ func (s *PortSet) Serves(port BackendPort) bool {
 	case port.Name != "":
 		return s.AnyName
 	default:
-		return s.AnyNumber || port.Number == 0 && len(s.Usable) > 0
+		return s.AnyNumber || port.Number == 0 && s.hasAny
 	}
 }
 
 // Advice is the fix for a port that the set does not serve.
 func (s *PortSet) Advice() string {
-	if s.udp && len(s.Usable) == 0 {
+	if s.udp && !s.hasAny {
 		return "it has no UDP port, so add one"
 	}
-	if s.ByPod && len(s.Usable) > 0 {
-		return "use " + finding.ListOf(s.Usable, Port.PodText)
+	if s.ByPod && s.hasAny {
+		return "use " + finding.ListOf(s.Usable(), Port.PodText)
 	}
-	return PortAdvice(s.Usable)
+	return PortAdvice(s.Usable())
 }
 
 // PodText renders the ways in which an OpenShift Route can name the port, as in `8080 or "http"`.

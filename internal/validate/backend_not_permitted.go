@@ -20,10 +20,13 @@ var backendNotPermitted = &finding.Rule{
 	Remedy: "Have the owners of that namespace apply the ReferenceGrant that the message gives.",
 }
 
-// findGrants says for each backend in another namespace whether a ReferenceGrant permits it.
+// grants says for each backend in another namespace whether a ReferenceGrant permits it.
 // One whose grants cannot be read has no entry.
-func (c *routeCheck) findGrants() map[kube.Ref]bool {
-	permitted := map[kube.Ref]bool{}
+func (c *routeCheck) grants() map[kube.Ref]bool {
+	if c.granted != nil {
+		return c.granted
+	}
+	c.granted = map[kube.Ref]bool{}
 	for _, backend := range c.route.Binding.Foreign {
 		if c.Done() {
 			break
@@ -31,10 +34,10 @@ func (c *routeCheck) findGrants() map[kube.Ref]bool {
 		granted, err := c.isGranted(c.ref(), backend)
 		if granted || !c.failed("spec.rules", "the ReferenceGrants of namespace "+finding.Quote(backend.Namespace),
 			err) {
-			permitted[backend] = granted
+			c.granted[backend] = granted
 		}
 	}
-	return permitted
+	return c.granted
 }
 
 // isGranted reports whether a ReferenceGrant lets one object refer to another.

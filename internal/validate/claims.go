@@ -16,7 +16,9 @@ type claims struct {
 	// widened is set when all of it reaches further: another class or parent serves it, or a canary has become a
 	// primary.
 	widened bool
-	hosts   sets.Set[claimedHost]
+	// exceeded is set when the new route has a class, a host or a path that the old one lacked.
+	exceeded bool
+	hosts    sets.Set[claimedHost]
 	// aliases are as written, since several globs can share the name of one wildcard.
 	aliases sets.Set[string]
 	// paths says for each path whether it covers more than one exact match.
@@ -28,7 +30,17 @@ type claimedHost struct {
 	as   route.Claim
 }
 
-// findClaims returns the old route's claims, which on CREATE are none.
+// claimed returns the old route's claims, which on CREATE are none.
+func (c *routeCheck) claimed() *claims {
+	if c.earlierClaims == nil {
+		earlier := c.findClaims()
+		isNew := func(host route.Host) bool { return !earlier.coverHost(&host) }
+		earlier.exceeded = slices.ContainsFunc(c.route.Hosts, isNew)
+		c.earlierClaims = earlier
+	}
+	return c.earlierClaims
+}
+
 func (c *routeCheck) findClaims() *claims {
 	if c.old == nil {
 		return &claims{}
@@ -67,11 +79,6 @@ func isMoved(old, now *route.Route) bool {
 	isNew := func(class string) bool { return !slices.Contains(was, class) }
 	// Any controller may serve a route without a class.
 	return len(was) > 0 && (len(is) == 0 || slices.ContainsFunc(is, isNew))
-}
-
-// exceedsClaims reports whether the route has a class, a host or a path that its old version lacked.
-func (c *routeCheck) exceedsClaims() bool {
-	return slices.ContainsFunc(c.route.Hosts, func(host route.Host) bool { return !c.claimed().coverHost(&host) })
 }
 
 func claimedHosts(r *route.Route) sets.Set[claimedHost] {

@@ -23,7 +23,7 @@ func checkInjections(c *routeCheck) {
 			return
 		}
 		refusal := c.injected(found, found.Field.String(), classes)
-		refusal.Grown = c.claimsMore()
+		refusal.Grown = c.claimed().exceeded
 		c.Report(refusal)
 	}
 }

@@ -54,7 +54,7 @@ func (c *routeCheck) reportListener(ref *route.ParentRef) {
 		what = "listener " + finding.Quote(ref.Section) + " of " + ref.String()
 	}
 	found := c.wrongGateway(ref.Field.String(), what, fix).RestsOnlyOn(ref.Namespace, ref.Name, ref.Section)
-	found.Grown = c.claimsMore()
+	found.Grown = c.claimed().exceeded
 	c.Report(found)
 }
 
@@ -65,7 +65,7 @@ func (c *routeCheck) checkSetOfRoute(got *gateway.Attachment) {
 		if !c.Settings.AllowedGateways.AllowsGateway(got.Parent.Gateway(), "") {
 			what := got.Ref.String() + ", which is part of " + got.Parent.Gateway().String() + ","
 			found := c.wrongGateway(field, what, "name such a Gateway")
-			found.Grown = c.claimsMore()
+			found.Grown = c.claimed().exceeded
 			c.Report(found)
 		}
 	case got.Err != nil:

@@ -40,13 +40,11 @@ type routeCheck struct {
 	// inherited says where a route without hostnames gets each host from.
 	inherited map[string]origin
 
-	// These are worked out when a rule first asks.
-	claimed        func() *claims
-	claimsMore     func() bool
-	grants         func() map[kube.Ref]bool
-	competingKinds func() []kube.Kind
-	// around is nil until a rule on traffic asks.
-	around *neighbourhood
+	// Each of these is nil until a rule asks for it.
+	earlierClaims *claims
+	granted       map[kube.Ref]bool
+	competitors   []kube.Kind
+	around        *neighbourhood
 
 	// undecided is set when the route can be neither admitted nor refused.
 	undecided error
@@ -76,11 +74,6 @@ func newRouteCheck(env Env, written *route.Route, readOld func() *route.Route) *
 		check: check{Env: env}, written: written, readOld: readOld,
 		controller: controller.Unknown(), guarded: controller.Unknown(),
 	}
-	c.claimed = sync.OnceValue(c.findClaims)
-	c.claimsMore = sync.OnceValue(c.exceedsClaims)
-	c.grants = sync.OnceValue(c.findGrants)
-	c.competingKinds = sync.OnceValue(c.findCompetingKinds)
-
 	asServed := c.serveByClass
 	if written.Uses(route.Parents) {
 		asServed = c.attach()

@@ -101,15 +101,18 @@ func (c *routeCheck) othersUnder(rule *finding.Rule, key route.Key, field route.
 	return routes
 }
 
-// findCompetingKinds returns the route's own, and those of its family's competitors that are there.
-func (c *routeCheck) findCompetingKinds() []kube.Kind {
-	kinds := []kube.Kind{c.route.Kind}
+// competingKinds returns the route's own, and those of its family's competitors that are there.
+func (c *routeCheck) competingKinds() []kube.Kind {
+	if c.competitors != nil {
+		return c.competitors
+	}
+	c.competitors = []kube.Kind{c.route.Kind}
 	for _, kind := range c.route.CompetesWith {
 		if kind != c.route.Kind && len(c.Lookup.Versions(kind)) > 0 {
-			kinds = append(kinds, kind)
+			c.competitors = append(c.competitors, kind)
 		}
 	}
-	return kinds
+	return c.competitors
 }
 
 // searchFailed leaves the write undecided where a guard would have needed the answer. err may be nil.

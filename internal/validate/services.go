@@ -113,7 +113,7 @@ func (s *knownService) deciding(wanted kube.BackendPort) []string {
 func (s *knownService) variablePortNames() []string {
 	if s.variableNames == nil {
 		s.variableNames = []string{}
-		for _, port := range s.all.Usable {
+		for _, port := range s.all.Usable() {
 			if variable.Has(port.Name) {
 				s.variableNames = append(s.variableNames, port.Name)
 			}

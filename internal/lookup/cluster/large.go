@@ -31,10 +31,10 @@ func isAbridged(item kube.Item) bool { return item != nil && item.Head().Abridge
 
 // whole returns an item, which may be nil, with nothing left out.
 func (v *liveView) whole(kind kube.Kind, item kube.Item) (kube.Item, error) {
-	state := v.cache.state(kind)
 	if !isAbridged(item) {
 		return item, nil
 	}
+	state := v.cache.state(kind)
 	if state.version() == "" {
 		return nil, nil
 	}
