@@ -1,9 +1,11 @@
 package production
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -34,6 +36,38 @@ func TestRollingRestartFailsNoWrite(t *testing.T) {
 	if metric(t, replicas[0], "usher_decisions_total") == 0 {
 		t.Error("the restarted replica got no request")
 	}
+}
+
+// The API server keeps a connection that it has opened and not needed. Were that still open
+// once the replica has stopped serving, a write that picked it would get no answer.
+func TestAnUnusedConnectionEndsWithTheShutdownDelay(t *testing.T) {
+	replica := newReplica(t)
+	must(t, replica.Start("--shutdown-delay=0s"))
+	unused, err := tls.Dial("tcp", replica.Address, trusting(replica.CA, serviceName))
+	must(t, err)
+	defer unused.Close()
+
+	var stopping errgroup.Group
+	stopping.Go(replica.Stop)
+	defer func() { must(t, stopping.Wait()) }()
+	awaitNoListener(t, replica)
+
+	must(t, unused.SetReadDeadline(time.Now().Add(time.Second)))
+	_, err = unused.Read(make([]byte, 1))
+	if err == nil || errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Errorf("the connection is still open: %v", err)
+	}
+}
+
+func awaitNoListener(t *testing.T, replica *testbed.Webhook) {
+	t.Helper()
+	eventually(t, func() error {
+		if connection, err := net.Dial("tcp", replica.Address); err == nil {
+			connection.Close()
+			return errors.New("still listening after the shutdown delay")
+		}
+		return nil
+	})
 }
 
 func TestSIGTERMDrainsAndExitsZero(t *testing.T) {
@@ -72,13 +106,7 @@ func TestSIGTERMDrainsAndExitsZero(t *testing.T) {
 		t.Errorf("during the shutdown delay the liveness probe fails: %v", err)
 	}
 
-	eventually(t, func() error {
-		if connection, err := net.Dial("tcp", replica.Address); err == nil {
-			connection.Close()
-			return errors.New("still listening after the shutdown delay")
-		}
-		return nil
-	})
+	awaitNoListener(t, replica)
 	release()
 	must(t, inFlight.Wait())
 }

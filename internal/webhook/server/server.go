@@ -34,7 +34,8 @@ type server struct {
 	metrics *metrics.Metrics
 	cache   *cluster.Cache
 
-	hooks webhook.Server
+	hooks  webhook.Server
+	unused unusedConnections
 
 	listening, draining atomic.Bool
 }
@@ -71,7 +72,7 @@ func Run(stop context.Context, options Options, log *zap.Logger) error {
 	s.metrics.CountStaleKinds(func() int { return len(s.cache.Stale()) })
 	profiles := newProfileFollower(rules, s.cache, client, log)
 	s.hooks = webhook.NewServer(webhook.Options{
-		Host: s.Host, Port: s.Port, TLSOpts: tlsOptions, WebhookMux: s.routes(rules),
+		Host: s.Host, Port: s.Port, TLSOpts: append(tlsOptions, s.unused.follow), WebhookMux: s.routes(rules),
 	})
 
 	// All else outlives the webhook server, whose last requests still need it.
@@ -86,6 +87,7 @@ func Run(stop context.Context, options Options, log *zap.Logger) error {
 	})
 	group.Go(func() error {
 		s.drain(ctx, stop)
+		s.unused.closeAll()
 		stopServing()
 		return nil
 	})
@@ -137,6 +139,7 @@ func (s *server) routes(rules *engine.Engine) *http.ServeMux {
 	mux := http.NewServeMux()
 	for path, handler := range map[string]http.Handler{"/mutate": hook.Mutate(), "/validate": hook.Validate()} {
 		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+			s.unused.noteUse(r)
 			if s.draining.Load() {
 				// Otherwise the API server keeps this connection until it is closed under a request.
 				w.Header().Set("Connection", "close")
