@@ -179,13 +179,13 @@ func (p Paths) Overrides(other PathReservation, host, path string) bool {
 	return false
 }
 
-// maxReservedPath is the length of the longest entry.
-const maxReservedPath = 512
+// MaxReservedPath is the length of the longest entry.
+const MaxReservedPath = 512
 
 // prefixesOf yields "/a/b", "/a" and "/" for the first of those.
 func prefixesOf(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for end := min(len(path), maxReservedPath); end > 1; end-- {
+		for end := min(len(path), MaxReservedPath); end > 1; end-- {
 			if (end == len(path) || path[end] == '/') && !yield(path[:end]) {
 				return
 			}

@@ -17,7 +17,6 @@ import (
 // The limits of the CRD.
 const (
 	maxReservedPaths   = 1000
-	maxReservedPath    = 512
 	maxAllowedGateways = 256
 )
 
@@ -80,7 +79,8 @@ var plainPath = regexp.MustCompile(`^[-\w./~@:+]*$`)
 func isHostAndPath(entry string) bool {
 	host, rest, hasPath := strings.Cut(entry, "/")
 	isTidy := rest == "" || path.Clean("/"+rest) == "/"+strings.TrimSuffix(rest, "/")
-	return hasPath && isHostPattern(host) && plainPath.MatchString(rest) && isTidy && len(entry) <= maxReservedPath
+	fits := len(entry) <= policy.MaxReservedPath
+	return hasPath && isHostPattern(host) && plainPath.MatchString(rest) && isTidy && fits
 }
 
 func isClass(class string) bool { return class != "" && !strings.Contains(class, "*") }

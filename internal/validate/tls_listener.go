@@ -36,6 +36,14 @@ type listenerCheck struct {
 	issued map[string][]string
 	// firstSecrets has, for each hostname, the first of those that it goes into.
 	firstSecrets map[string]string
+	// askers has the other parents of the namespace, under each Secret that cert-manager writes for them.
+	askers map[string][]asker
+}
+
+// asker is a parent that has a certificate issued for some hosts.
+type asker struct {
+	ref   kube.Ref
+	hosts []string
 }
 
 func (c *check) checkListenerCertificates(parent *gateway.Parent) {
@@ -146,10 +154,9 @@ func (l *listenerCheck) checkIssued(listener *gateway.Listener, field string) {
 
 // otherAsker names another object that has a Secret issued without a host, or returns "".
 func (l *listenerCheck) otherAsker(name, host string) string {
-	for _, other := range l.parentsIn(l.parent.Namespace) {
-		hosts := other.IssuedHosts(l.Lookup)[name]
-		if other.Ref() != l.parent.Ref() && hosts != nil && !hostname.Certifies(hosts, host) {
-			return other.Ref().String()
+	for _, other := range l.askersOf(name) {
+		if !hostname.Certifies(other.hosts, host) {
+			return other.ref.String()
 		}
 	}
 	lacksHost := func(other *route.Summary) bool {
@@ -162,6 +169,23 @@ func (l *listenerCheck) otherAsker(name, host string) string {
 		return competitor{Summary: ingresses[0]}.String()
 	}
 	return ""
+}
+
+// askersOf reads the namespace's other parents once, however many listeners ask.
+func (l *listenerCheck) askersOf(secretName string) []asker {
+	if l.askers != nil {
+		return l.askers[secretName]
+	}
+	l.askers = map[string][]asker{}
+	for _, other := range l.parentsIn(l.parent.Namespace) {
+		if other.Ref() == l.parent.Ref() {
+			continue
+		}
+		for name, hosts := range other.IssuedHosts(l.Lookup) {
+			l.askers[name] = append(l.askers[name], asker{other.Ref(), hosts})
+		}
+	}
+	return l.askers[secretName]
 }
 
 // parentsIn returns the Gateways and ListenerSets of a namespace, as far as they can be read.
