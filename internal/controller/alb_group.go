@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/route"
 )
 
@@ -57,7 +58,7 @@ func readGroupSettings(r *route.Route) {
 
 // asSet returns one text for all ways of writing a list.
 func asSet(list string) string {
-	entries := strings.Fields(strings.ReplaceAll(list, ",", " "))
+	entries := kube.SplitList(list)
 	slices.Sort(entries)
 	return strings.Join(slices.Compact(entries), ",")
 }

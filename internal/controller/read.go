@@ -3,7 +3,6 @@ package controller
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/route"
@@ -112,7 +111,7 @@ func aliasReaders(prefix, name string) (readers route.Readers) {
 
 // HostList returns the hosts of a list that commas or spaces separate.
 func HostList(list string) (hosts []string) {
-	for name := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+	for _, name := range kube.SplitList(list) {
 		name = strings.TrimSuffix(strings.ToLower(name), ".")
 		if name != "" {
 			hosts = append(hosts, name)

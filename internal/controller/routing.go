@@ -40,7 +40,7 @@ func MayProtect(annotations map[string]string) bool {
 	for annotation, value := range annotations {
 		// A flag may give ingress-nginx any prefix.
 		prefix, name, _ := strings.Cut(annotation, "/")
-		if strings.EqualFold(annotation, TraefikMiddlewares) {
+		if strings.EqualFold(annotation, traefikMiddlewares) {
 			return true
 		}
 		if nginxKeys[name].on(value).Guards() || prefix != NginxPrefix &&

@@ -43,7 +43,7 @@ func (c Instance) Safeguards(annotations map[string]string) (safeguards []Safegu
 	for _, annotation := range slices.Sorted(maps.Keys(annotations)) {
 		value := annotations[annotation]
 		effect := c.EffectOf(annotation, value)
-		if c.is == byTraefik && strings.EqualFold(annotation, TraefikMiddlewares) {
+		if c.is == byTraefik && strings.EqualFold(annotation, traefikMiddlewares) {
 			continue
 		}
 		if effect&plugsIn != 0 {

@@ -5,6 +5,7 @@ import (
 
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/route"
 	"ingress-usher.io/usher/internal/typo"
 )
@@ -12,8 +13,8 @@ import (
 const (
 	traefikPrefix      = "traefik.ingress.kubernetes.io"
 	traefikEntryPoints = traefikPrefix + "/router.entrypoints"
-	// TraefikMiddlewares lists a router's middlewares.
-	TraefikMiddlewares = traefikPrefix + "/router.middlewares"
+	// traefikMiddlewares lists a router's middlewares.
+	traefikMiddlewares = traefikPrefix + "/router.middlewares"
 )
 
 // traefik is Traefik's Ingress provider.
@@ -37,14 +38,11 @@ var traefik = &Controller{
 
 	read: func(r *route.Route) {
 		limitDefaultBackend(r, byTraefik)
-		addListeners(r, byTraefik, strings.Fields(strings.ReplaceAll(r.Annotations[traefikEntryPoints], ",", " ")))
+		_, entryPoints := TraefikAnnotation(r.Annotations, "router.entrypoints")
+		addListeners(r, byTraefik, kube.SplitList(entryPoints))
 		readTLSDomains(r)
 		_, middlewares := MiddlewaresOf(r.Annotations)
-		for _, each := range middlewares {
-			if name, isOfCRD := strings.CutSuffix(each, CRDProvider); isOfCRD {
-				r.Middlewares = append(r.Middlewares, name)
-			}
-		}
+		r.Middlewares = append(r.Middlewares, resourceNames(middlewares)...)
 	},
 	pathInjects: traefikArgumentInjects,
 
@@ -52,7 +50,38 @@ var traefik = &Controller{
 	Apart:           "give them different router.entrypoints",
 	ListedPortsOnly: true,
 	redirect: noRedirect("Traefik needs a redirectScheme middleware, or a redirection on its entry point",
-		TraefikMiddlewares, traefikEntryPoints),
+		traefikMiddlewares, traefikEntryPoints),
+}
+
+// TraefikAnnotation returns the annotation that Traefik takes for a name such as "router.priority", or an empty key.
+// It reads what follows its prefix in any case. Of several spellings, it keeps the one that sorts last.
+func TraefikAnnotation(annotations map[string]string, name string) (key, value string) {
+	for annotation := range annotations {
+		written, isTraefiks := strings.CutPrefix(annotation, traefikPrefix+"/")
+		if isTraefiks && strings.EqualFold(written, name) {
+			key = max(key, annotation)
+		}
+	}
+	if key == "" {
+		return "", ""
+	}
+	return key, annotations[key]
+}
+
+// MiddlewaresOf returns the annotation that lists those of an Ingress, and its entries.
+func MiddlewaresOf(annotations map[string]string) (key string, entries []string) {
+	key, list := TraefikAnnotation(annotations, "router.middlewares")
+	return key, kube.SplitList(list)
+}
+
+// resourceNames returns "<namespace>-<name>" of each entry that is a Middleware resource.
+func resourceNames(entries []string) (names []string) {
+	for _, entry := range entries {
+		if name, isResource := strings.CutSuffix(entry, CRDProvider); isResource {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // isMiddlewares checks the names, as Traefik drops a router whose middleware it does not know.
@@ -70,18 +99,17 @@ func isMiddlewares(list string) string {
 	return ""
 }
 
-// MiddlewareNames returns "<namespace>-<name>" of each Middleware resource that the route uses.
-func (c *Controller) MiddlewareNames(annotations map[string]string) (names []string) {
-	list := annotations[TraefikMiddlewares]
-	if c.is != byTraefik || list == "" || isMiddlewares(list) != "" {
-		return nil
+// MiddlewareNames is MiddlewaresOf for the Middleware resources, as "<namespace>-<name>".
+// There are none on another controller, or in a list for which Traefik drops the router anyway.
+func (c *Controller) MiddlewareNames(annotations map[string]string) (key string, names []string) {
+	if c.is != byTraefik {
+		return "", nil
 	}
-	for entry := range strings.SplitSeq(list, ",") {
-		if name, ok := strings.CutSuffix(strings.TrimSpace(entry), "@kubernetescrd"); ok {
-			names = append(names, name)
-		}
+	key, entries := MiddlewaresOf(annotations)
+	if key == "" || isMiddlewares(annotations[key]) != "" {
+		return "", nil
 	}
-	return names
+	return key, resourceNames(entries)
 }
 
 // middlewareChain takes any further entry: Traefik runs middlewares in order, and drops the whole router if it

@@ -41,16 +41,6 @@ func LimitsClients(match *route.Match) bool {
 	})
 }
 
-// MiddlewaresOf returns the annotation that lists those of an Ingress, whose name Traefik reads in any case.
-func MiddlewaresOf(annotations map[string]string) (key string, names []string) {
-	for annotation, list := range annotations {
-		if strings.EqualFold(annotation, TraefikMiddlewares) {
-			return annotation, strings.Fields(strings.ReplaceAll(list, ",", " "))
-		}
-	}
-	return "", nil
-}
-
 // MiddlewareName returns "<namespace>-<name>", as Traefik calls one of its Middlewares. It returns "" for all else.
 func MiddlewareName(ref kube.Ref) string {
 	isMiddleware := ref.Kind.Name == "Middleware" &&

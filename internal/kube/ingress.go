@@ -3,6 +3,8 @@ package kube
 import (
 	"reflect"
 	"strconv"
+	"strings"
+	"unicode"
 
 	networkingv1 "k8s.io/api/networking/v1"
 )
@@ -34,4 +36,9 @@ func (i *Ingress) SameSpec(other Routed) bool {
 func IsTrue(value string) bool {
 	parsed, err := strconv.ParseBool(value)
 	return err == nil && parsed
+}
+
+// SplitList returns the entries of a list that commas or spaces separate, as in many annotations.
+func SplitList(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }

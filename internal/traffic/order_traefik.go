@@ -10,7 +10,9 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/route"
 	"ingress-usher.io/usher/internal/route/traefik"
 )
@@ -44,17 +46,13 @@ func newTraefikOrder(read func(*table, []*member), dropsBroken bool) *order {
 	}
 }
 
-// router returns one of Traefik's annotations, whose names it reads in any case.
+// router returns the value of one of Traefik's annotations.
 func (m *member) router(name string) string {
 	if m.controller.Type != v1alpha1.ControllerTraefik || m.isIngressRoute() {
 		return ""
 	}
-	for key, value := range m.Route.Annotations {
-		if strings.EqualFold(key, "traefik.ingress.kubernetes.io/router."+name) {
-			return strings.TrimSpace(value)
-		}
-	}
-	return ""
+	_, value := controller.TraefikAnnotation(m.Route.Annotations, "router."+name)
+	return strings.TrimSpace(value)
 }
 
 // usualEntryPoints are the names that Traefik's chart and its documentation use.
@@ -67,7 +65,7 @@ func (m *member) entryPoints() (names []string) {
 		}
 		return names
 	}
-	return strings.Fields(strings.ReplaceAll(m.router("entrypoints"), ",", " "))
+	return kube.SplitList(m.router("entrypoints"))
 }
 
 // unusualEntryPoints returns those of a route that is on none of the usual ones.

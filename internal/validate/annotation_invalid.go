@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"ingress-usher.io/usher/api/v1alpha1"
-	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup"
@@ -32,10 +31,10 @@ func checkAnnotationValues(c *routeCheck) {
 		c.Report(annotationInvalid.At(finding.AnnotationField(fault.Key), "%s", fault.Message).
 			Keyed(fault.Key + " " + fault.Message))
 	}
-	names := c.controller.MiddlewareNames(c.route.Annotations)
+	key, names := c.controller.MiddlewareNames(c.route.Annotations)
 	for _, name := range names[:min(len(names), maxMiddlewares)] {
 		if !c.startsWithNamespace(name) {
-			c.Report(annotationInvalid.At(finding.AnnotationField(controller.TraefikMiddlewares),
+			c.Report(annotationInvalid.At(finding.AnnotationField(key),
 				"Traefik drops the router, as %s does not start with a namespace; did you mean %s?",
 				finding.Quote(name), finding.Quote(c.route.Namespace+"-"+name+"@kubernetescrd")).
 				RestsOnlyOn(name, c.route.Namespace).Related())

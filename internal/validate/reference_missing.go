@@ -49,10 +49,11 @@ func checkExtensions(c *routeCheck) {
 func (c *routeCheck) extensions() (all []route.Extension) {
 	if c.route.Uses(route.Annotations) {
 		// annotation-invalid is for the names that cannot be right.
-		for _, name := range c.controller.MiddlewareNames(c.route.Annotations) {
+		key, names := c.controller.MiddlewareNames(c.route.Annotations)
+		for _, name := range names {
 			if len(all) < maxMiddlewares && c.startsWithNamespace(name) {
 				ref := kube.Ref{Kind: traefik.Middlewares, Name: name + controller.CRDProvider}
-				all = append(all, route.Extension{Ref: ref, Field: route.Annotation(controller.TraefikMiddlewares)})
+				all = append(all, route.Extension{Ref: ref, Field: route.Annotation(key)})
 			}
 		}
 		return all

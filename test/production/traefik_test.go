@@ -173,6 +173,15 @@ func TestWhatUsherSaysOfTraefikIsSo(t *testing.T) {
 			annotations: byTraefik + "router.Middlewares: oracle-office@kubernetescrd", answer: "403",
 		},
 		{
+			class: "own", route: "/ web:http", annotations: byTraefik + "router.Middlewares: office@kubernetescrd",
+			rules: "annotation-invalid", answer: "404",
+		},
+		{
+			class: "own", route: "/ web:http", answer: "403",
+			annotations: byTraefik + "router.Middlewares: oracle-gone@kubernetescrd, " +
+				byTraefik + "router.middlewares: oracle-office@kubernetescrd",
+		},
+		{
 			class: "own", route: "/ web:http", annotations: byTraefik + "router.middlewares: office@kubernetescrd",
 			rules: "annotation-invalid", answer: "404",
 		},

@@ -3,7 +3,6 @@ package gateway
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
@@ -53,7 +52,7 @@ const (
 
 // WhySkipped takes one of the parent's listeners.
 func (p *Parent) WhySkipped(listener *Listener) Skip {
-	ignored := strings.Fields(strings.ReplaceAll(p.ForIssuer[cmapi.CertificateIgnoreTLSListeners], ",", " "))
+	ignored := kube.SplitList(p.ForIssuer[cmapi.CertificateIgnoreTLSListeners])
 	refs := p.CertificatesOf(listener)
 	switch {
 	case len(refs) == 0 || slices.Contains(ignored, listener.Name):

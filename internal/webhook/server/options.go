@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/operator"
 )
 
@@ -55,7 +56,7 @@ func (o *Options) BindFlags(flags *flag.FlagSet) {
 		"comma-separated `names` of operators to ignore: "+strings.Join(o.Operators.Names(), ", "),
 		func(names string) (err error) {
 			o.Operators, err = operator.All().
-				Without(strings.FieldsFunc(names, func(r rune) bool { return r == ',' || r == ' ' }))
+				Without(kube.SplitList(names))
 			return err
 		})
 }
