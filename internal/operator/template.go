@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"k8s.io/client-go/util/jsonpath"
 
@@ -25,9 +26,10 @@ const resourceName = ".metadata.name"
 type Template struct {
 	Text string
 	path *jsonpath.JSONPath
-	// fields are the expressions, and pattern has a group for each.
-	fields  []string
-	pattern *regexp.Regexp
+	// fields are the expressions.
+	fields []string
+	// pattern has a group for each field. It is compiled when first needed, and most never are.
+	pattern func() *regexp.Regexp
 	// placeholders are by their position among the template's parts.
 	placeholders map[int]*placeholder
 	// words are those of the fixed text.
@@ -83,7 +85,7 @@ func ParseTemplate(text string) (*Template, error) {
 	if !kube.IsName(example.String()) {
 		return nil, errors.New(`it can give no Service name, which has 1 to 63 characters and no "-" at either end`)
 	}
-	t.pattern = regexp.MustCompile("^" + pattern.String() + "$")
+	t.pattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^" + pattern.String() + "$") })
 	return t, t.path.Parse(withoutPlaceholders(text))
 }
 
@@ -209,14 +211,14 @@ func (t *Template) Matches(name string) bool {
 			!strings.Contains(name, "\n")
 	}
 	return !slices.ContainsFunc(t.words, func(word string) bool { return !strings.Contains(name, word) }) &&
-		t.pattern.MatchString(name)
+		t.pattern().MatchString(name)
 }
 
 func isAlphanumeric(c byte) bool { return 'a' <= c && c <= 'z' || '0' <= c && c <= '9' }
 
 // cause says which resource would give a name that matches, as in `named "logs"`.
 func (t *Template) cause(name string) string {
-	values := t.pattern.FindStringSubmatch(name)[1:]
+	values := t.pattern().FindStringSubmatch(name)[1:]
 	if i := slices.Index(t.fields, resourceName); i >= 0 {
 		return " named " + finding.Quote(values[i])
 	}

@@ -82,7 +82,7 @@ func TestMatchesAgreesWithThePattern(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, name := range all {
-			if want := template.pattern.MatchString(name); template.Matches(name) != want {
+			if want := template.pattern().MatchString(name); template.Matches(name) != want {
 				t.Errorf("%s matches %q: %v", text, name, !want)
 			}
 		}
