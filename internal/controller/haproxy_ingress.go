@@ -1,8 +1,6 @@
 package controller
 
 import (
-	"strings"
-
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/route"
 )
@@ -31,15 +29,11 @@ var haproxyIngress = &Controller{
 		ssl-ciphers ssl-ciphers-backend ssl-options-backend ssl-options-host tls-alpn`)},
 
 	read: func(r *route.Route) {
-		for annotation, value := range r.Annotations {
-			prefix, name, _ := strings.Cut(annotation, "/")
-			if value == "" || prefix != haproxyIngressPrefix && prefix != legacyPrefix {
-				continue
-			}
-			switch name {
-			case "redirect-to":
+		for _, prefix := range [...]string{haproxyIngressPrefix, legacyPrefix} {
+			if r.Annotations[prefix+"/redirect-to"] != "" {
 				markUnused(r, byHAProxyIngress)
-			case "http-header-match", "http-header-match-regex":
+			}
+			if r.Annotations[prefix+"/http-header-match"]+r.Annotations[prefix+"/http-header-match-regex"] != "" {
 				r.Conditional |= byHAProxyIngress
 			}
 		}

@@ -75,9 +75,6 @@ const nginxValueFix = "remove the semicolon or brace and what follows it"
 
 // nginxValueInjects is for a value that is pasted as a directive's arguments.
 func nginxValueInjects(value string) string {
-	if !strings.ContainsAny(value, ";{}") {
-		return "" // nothing else ends a directive
-	}
 	return unless(!addsDirective("directive "+value+";"), nginxValueFix)
 }
 

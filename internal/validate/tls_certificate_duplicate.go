@@ -27,9 +27,7 @@ func checkCertificates(c *routeCheck) {
 					return !other.Has(sameSecret) && !c.route.Is(other) && other.Class() == c.route.Class() &&
 						c.controller.ShareAddress(&c.route.Traits, &other.Traits)
 				})
-			if err != nil {
-				c.failed(secret.Field.String(), "the other Ingresses", err)
-			} else if len(others) > 0 {
+			if !c.failed(secret.Field.String(), "the other Ingresses", err) && len(others) > 0 {
 				fix := "write spec.tls here with that Ingress's secretName, and no issuer annotation"
 				if others[0].Namespace != c.route.Namespace {
 					fix = "write spec.tls here with only the host, and no issuer annotation"
