@@ -12,7 +12,6 @@ import (
 	"ingress-usher.io/usher/internal/cli/manifest"
 	"ingress-usher.io/usher/internal/cli/parallel"
 	"ingress-usher.io/usher/internal/cli/report"
-	"ingress-usher.io/usher/internal/cli/revision"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/route"
 	"ingress-usher.io/usher/internal/traffic"
@@ -110,9 +109,9 @@ func (d *differ) stateOf(run *check.Run, top string) state {
 }
 
 func (d *differ) withRevision(paths []string, finish func(before, after state) error) error {
-	old, err := revision.Open(paths[0], d.since)
+	old, err := d.in.openRevision(paths, d.since)
 	if err != nil {
-		return fmt.Errorf("--since: %w", err)
+		return err
 	}
 	defer old.Remove()
 	s, err := d.in.open(d.command, paths)

@@ -16,11 +16,23 @@ import (
 	"ingress-usher.io/usher/internal/finding"
 )
 
-// checkSince checks the work tree, and lets the findings that a git revision has too fail nothing.
-func (s *session) checkSince(paths []string, ref string) (*check.Run, error) {
+// openRevision returns the revision that --since names, which the caller must remove.
+func (in *input) openRevision(paths []string, ref string) (*revision.Copy, error) {
+	if slices.Contains(in.policies, "-") {
+		return nil, errors.New("--since: both revisions read --policy, so it must be a file and not standard input")
+	}
 	old, err := revision.Open(paths[0], ref)
 	if err != nil {
 		return nil, fmt.Errorf("--since: %w", err)
+	}
+	return old, nil
+}
+
+// checkSince checks the work tree, and lets the findings that a git revision has too fail nothing.
+func (s *session) checkSince(paths []string, ref string) (*check.Run, error) {
+	old, err := s.flags.openRevision(paths, ref)
+	if err != nil {
+		return nil, err
 	}
 	defer old.Remove()
 	// The two sides share their builds, and one can read its files while the other waits for a build.
@@ -58,9 +70,6 @@ func shownToday(old *revision.Copy, then, typed string) string {
 
 // checkRevision returns nil if the revision has none of the paths.
 func (s *session) checkRevision(paths []string, old *revision.Copy) (*check.Run, error) {
-	if slices.Contains(s.flags.policies, "-") {
-		return nil, errors.New("both revisions read --policy, so it must be a file and not standard input")
-	}
 	if err := old.Write(); err != nil {
 		return nil, err
 	}
