@@ -203,8 +203,7 @@ func byAge(a, b *Rule, nameOrder int) (int, string) {
 	case ageA == ageB:
 		return nameOrder * cmp.Compare(nameOf(a), nameOf(b)), "the two rank alike and are as old, so their names decide"
 	default:
-		return route.CompareAges(ageA, ageB),
-			"the two rank alike, and the winner is older"
+		return route.CompareAges(ageA, ageB), "the two rank alike, and the winner is older"
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/lookup/store"
+	"ingress-usher.io/usher/internal/route"
 )
 
 // Lookup implements lookup.Lookup. An object from a file hides the cluster's object of that name.
@@ -159,9 +160,7 @@ func (b *Lookup) Elsewhere(kind kube.Kind, name string) []string {
 // one, or "". Of several defaults that is the newest, then the first by name.
 func (b *Lookup) DefaultClass() (string, error) {
 	classes, err := lookup.List[*kube.Class](b, kube.IngressClasses, "")
-	// Timestamps are in UTC, so they sort as text, and this sorts after them all.
-	const notYetCreated = "~"
-	name, newest := "", ""
+	name, newest, found := "", "", false
 	for _, class := range classes {
 		if !class.Default {
 			continue
@@ -176,8 +175,8 @@ func (b *Lookup) DefaultClass() (string, error) {
 				err = cmp.Or(err, kube.Decode(object, &stored))
 			}
 		}
-		if created := cmp.Or(stored.Metadata.Created, notYetCreated); created > newest {
-			name, newest = class.Name, created
+		if !found || route.CompareAges(stored.Metadata.Created, newest) > 0 {
+			name, newest, found = class.Name, stored.Metadata.Created, true
 		}
 	}
 	return name, err

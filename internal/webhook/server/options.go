@@ -55,8 +55,7 @@ func (o *Options) BindFlags(flags *flag.FlagSet) {
 	flags.Func("disable-operators",
 		"comma-separated `names` of operators to ignore: "+strings.Join(o.Operators.Names(), ", "),
 		func(names string) (err error) {
-			o.Operators, err = operator.All().
-				Without(kube.SplitList(names))
+			o.Operators, err = operator.All().Without(kube.SplitList(names))
 			return err
 		})
 }
