@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"ingress-usher.io/usher/test/driver"
 	"ingress-usher.io/usher/test/testbed"
 )
 
@@ -25,11 +26,10 @@ var runElsewhere = []string{"make up", "make demo", "make test", "go install ./c
 
 // A console block has commands after "$ ", each followed by what it prints. A line "..." stands for any lines.
 func TestCommandsPrintWhatThePagesShow(t *testing.T) {
-	usher := filepath.Join(t.TempDir(), "usher")
-	build := exec.Command("go", "build", "-ldflags=-w", "-o", usher, testbed.Path("cmd/usher"))
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	// Each page that needs a cluster starts its own, so this bed only builds.
+	builder := &testbed.Bed{Dir: t.TempDir()}
+	usher, err := builder.Build("cmd/usher")
+	driver.Must(t, err)
 	for _, page := range pages(t, "README.md", "docs/tutorial.md", "docs/guides/*.md") {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
@@ -39,7 +39,7 @@ func TestCommandsPrintWhatThePagesShow(t *testing.T) {
 				t.Error("the page has no command")
 			}
 			if *update && followed != text {
-				must(t, os.WriteFile(page, []byte(followed), 0o600))
+				driver.Must(t, os.WriteFile(page, []byte(followed), 0o600))
 			}
 		})
 	}
@@ -56,7 +56,7 @@ type reader struct {
 
 func newReader(t *testing.T, usher string) *reader {
 	r := &reader{t: t, clone: t.TempDir(), usher: usher}
-	must(t, os.CopyFS(filepath.Join(r.clone, "examples"), os.DirFS(testbed.Path("examples"))))
+	driver.Must(t, os.CopyFS(filepath.Join(r.clone, "examples"), os.DirFS(testbed.Path("examples"))))
 	const commit = "git init -q -b main && git add . && git -c user.name=test -c user.email=test@test commit -qm all"
 	if output := r.run(commit); output != "" {
 		t.Fatal(output)
@@ -139,9 +139,9 @@ func (r *reader) run(command string) string {
 
 func (r *reader) startCluster() {
 	bed, err := testbed.Start(testbed.Options{GatewayAPI: true})
-	must(r.t, err)
-	r.t.Cleanup(func() { must(r.t, bed.Stop()) })
-	must(r.t, bed.WriteShellSettings(filepath.Join(r.clone, "bin/up.env"), r.usher))
+	driver.Must(r.t, err)
+	r.t.Cleanup(func() { driver.Must(r.t, bed.Stop()) })
+	driver.Must(r.t, bed.WriteShellSettings(filepath.Join(r.clone, "bin/up.env"), r.usher))
 	r.bed = bed
 }
 
@@ -151,8 +151,8 @@ func (r *reader) waitForWebhook() {
 	policy := fmt.Sprintf(`{apiVersion: ingress-usher.io/v1alpha1, kind: IngressPolicy, metadata: {name: marker}, `+
 		`spec: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}}, labels: {step: s%d}}}`,
 		namespace, r.commands)
-	must(r.t, r.bed.Kubectl(policy, "create", "-f", "-").Err())
-	must(r.t, testbed.Eventually(func() error {
+	driver.Must(r.t, r.bed.Kubectl(policy, "create", "-f", "-").Err())
+	driver.Must(r.t, testbed.Eventually(func() error {
 		probe := r.bed.Kubectl("", "create", "ingress", "probe", "--namespace", namespace, "--dry-run=server",
 			"--rule", "probe.example.com/=web:80", "-o", "jsonpath={.metadata.labels.step}")
 		if probe.Stdout != fmt.Sprint("s", r.commands) {
@@ -160,5 +160,5 @@ func (r *reader) waitForWebhook() {
 		}
 		return nil
 	}))
-	must(r.t, r.bed.Kubectl(policy, "delete", "-f", "-").Err())
+	driver.Must(r.t, r.bed.Kubectl(policy, "delete", "-f", "-").Err())
 }

@@ -8,20 +8,14 @@ import (
 	"regexp"
 	"testing"
 
+	"ingress-usher.io/usher/test/driver"
 	"ingress-usher.io/usher/test/testbed"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func read(t *testing.T, file string) string {
 	t.Helper()
 	text, err := os.ReadFile(file)
-	must(t, err)
+	driver.Must(t, err)
 	return string(text)
 }
 
@@ -30,7 +24,7 @@ func pages(t *testing.T, patterns ...string) (files []string) {
 	t.Helper()
 	for _, pattern := range patterns {
 		matches, err := filepath.Glob(testbed.Path(pattern))
-		must(t, err)
+		driver.Must(t, err)
 		if len(matches) == 0 {
 			t.Fatalf("no page matches %s", pattern)
 		}
