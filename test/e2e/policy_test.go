@@ -64,6 +64,7 @@ func TestPolicyIsExplainedListedAndStoredAsWritten(t *testing.T) {
 
 func TestAWrongEntryGetsASentence(t *testing.T) {
 	for spec, want := range map[string]string{
+		`allowedHosts: ["shop.*.test"]`:           `"shop.*.test" is not a host pattern`,
 		`allowedHosts: ["https://a.test"]`:        `"https://a.test" is not a host pattern`,
 		`reservedHosts: [a.test/cart]`:            `"a.test/cart" is not a host pattern`,
 		`reservedHosts: ["{team}.test"]`:          "has a placeholder that Usher does not know",
