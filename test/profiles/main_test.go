@@ -95,21 +95,11 @@ func routeTo(ns *driver.Namespace, backend string) *unstructured.Unstructured {
 	return ns.Object(`{ingress: x, routes: [$NS.test/ %s], metadata: {name: "", generateName: web-}}`, backend)
 }
 
-// verdict is that on a new Ingress, which is not left behind.
-func verdict(ns *driver.Namespace, ingress *unstructured.Unstructured) fixture.Outcome {
-	ns.T.Helper()
-	got := ns.Create(ingress)
-	if got.Stored != nil {
-		ns.Delete(got.Stored)
-	}
-	return got
-}
-
 // soon waits for the verdict on a backend.
 func soon(ns *driver.Namespace, backend string, findings ...string) {
 	ns.T.Helper()
 	driver.Must(ns.T, testbed.Eventually(func() error {
-		return fixture.Match(verdict(ns, routeTo(ns, backend)).Findings, findings...)
+		return fixture.Match(ns.DryRun(routeTo(ns, backend)).Findings, findings...)
 	}))
 }
 
