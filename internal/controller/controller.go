@@ -65,6 +65,8 @@ type Controller struct {
 	faults func(Instance, *route.Route) iter.Seq[Fault]
 	// pathFaults finds the paths that it refuses or cannot rewrite.
 	pathFaults func(Instance, *route.Route) iter.Seq2[*route.Match, string]
+	// skips, if set, returns what makes it skip a whole route, and the flag that would stop that.
+	skips func(Instance, *route.Route) Skip
 	// pathInjects is set where it pastes text into its configuration. It returns the fix for
 	// a path that would end its place there, or "".
 	pathInjects func(path string) string
@@ -114,6 +116,10 @@ type Controller struct {
 	routesTargetPort bool
 	// ListedPortsOnly is set where even an ExternalName Service must list the backend's port.
 	ListedPortsOnly bool
+	// ExternalNameFlag is the flag without which it skips a path that leads to an ExternalName Service, or "".
+	ExternalNameFlag string
+	// ServicesOnly is set where it skips a path of an Ingress that has a resource backend.
+	ServicesOnly bool
 	// doubtsPlaceholder, if set, says why a backend may or may not be used.
 	// It is asked for an instance of any controller.
 	doubtsPlaceholder func(Instance, *route.Backend) string

@@ -60,6 +60,9 @@ func (c *Controller) notes() (notes []string) {
 		{c.TLSNeedsRule, "uses a certificate only for a rule's host"},
 		{c.routesTargetPort, "routes a targetPort"},
 		{c.ListedPortsOnly, "needs an ExternalName's port listed"},
+		{c.ExternalNameFlag != "", "needs a flag for an ExternalName"},
+		{c.ServicesOnly, "skips a resource backend"},
+		{c.skips != nil, "needs a flag for a snippet"},
 		{c.needsNodePort != nil, "may need a node port"},
 	} {
 		if note.holds {

@@ -35,6 +35,7 @@ var nginx = &Controller{
 	redirect:           nginxRedirect,
 	redirectsByDefault: true,
 	routesTargetPort:   true,
+	ServicesOnly:       true,
 
 	canaries:           nginxCanaries,
 	ReadsNginxCanaries: true,

@@ -22,8 +22,7 @@ func nginxPathFaults(c Instance, r *route.Route) iter.Seq2[*route.Match, string]
 		}
 		for i := range r.Matches {
 			path, problem := &r.Matches[i], ""
-			if path.Type != networkingv1.PathTypeImplementationSpecific && path.Type != "" &&
-				strings.ContainsFunc(path.Path, isSpecialInPath) {
+			if isPatternOfPlainType(path) {
 				problem = fmt.Sprintf("%s refuses %s as a %s path, which takes only letters, digits and / - _ . ; "+
 					"set pathType: ImplementationSpecific",
 					c.Name, finding.Quote(path.Path), finding.Plain(string(path.Type)))
@@ -39,6 +38,12 @@ func nginxPathFaults(c Instance, r *route.Route) iter.Seq2[*route.Match, string]
 			}
 		}
 	}
+}
+
+// isPatternOfPlainType reports whether an Exact or Prefix path has a character that only a pattern may have.
+func isPatternOfPlainType(path *route.Match) bool {
+	return path.Type != networkingv1.PathTypeImplementationSpecific && path.Type != "" &&
+		strings.ContainsFunc(path.Path, isSpecialInPath)
 }
 
 func isSpecialInPath(r rune) bool {

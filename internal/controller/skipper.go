@@ -39,11 +39,12 @@ var skipper = &Controller{
 		}
 	},
 
-	ServesClassless: true,
-	Apart:           "give one a skipper-predicate",
-	ListedPortsOnly: true,
-	redirect:        switches("zalando.org/skipper-ingress-redirect"),
-	canaries:        &canaries{translate: skipperCanary},
+	ServesClassless:  true,
+	Apart:            "give one a skipper-predicate",
+	ListedPortsOnly:  true,
+	ExternalNameFlag: "-enable-kubernetes-external-names",
+	redirect:         switches("zalando.org/skipper-ingress-redirect"),
+	canaries:         &canaries{translate: skipperCanary},
 }
 
 var (

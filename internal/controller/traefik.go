@@ -15,6 +15,8 @@ const (
 	traefikEntryPoints = traefikPrefix + "/router.entrypoints"
 	// traefikMiddlewares lists a router's middlewares.
 	traefikMiddlewares = traefikPrefix + "/router.middlewares"
+	// traefikExternalNames is an option of the provider for Ingresses, and of that for Traefik's own kinds.
+	traefikExternalNames = "allowExternalNameServices=true"
 )
 
 // traefik is Traefik's Ingress provider.
@@ -46,9 +48,11 @@ var traefik = &Controller{
 	},
 	pathInjects: traefikArgumentInjects,
 
-	ServesClassless: true,
-	Apart:           "give them different router.entrypoints",
-	ListedPortsOnly: true,
+	ServesClassless:  true,
+	Apart:            "give them different router.entrypoints",
+	ListedPortsOnly:  true,
+	ExternalNameFlag: traefikExternalNames,
+	ServicesOnly:     true,
 	redirect: noRedirect("Traefik needs a redirectScheme middleware, or a redirection on its entry point",
 		traefikMiddlewares, traefikEntryPoints),
 }

@@ -13,7 +13,7 @@ import (
 var traefikCRD = &Controller{
 	Type: v1alpha1.ControllerTraefik, Name: "Traefik", is: byTraefik,
 	ServesClassless: true, KeepsTypesApart: true, PathDetails: route.SomeRequests,
-	Apart: "give them different entryPoints",
+	Apart: "give them different entryPoints", ExternalNameFlag: traefikExternalNames,
 }
 
 // CRDProvider ends the name by which Traefik knows one of its own resources.

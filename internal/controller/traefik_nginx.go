@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"ingress-usher.io/usher/api/v1alpha1"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/route"
 )
 
 // traefikNginx is Traefik's provider for ingress-nginx's annotations, as of Traefik 3.7.
@@ -18,6 +20,8 @@ var traefikNginx = &Controller{
 	},
 
 	pathFaults:         nginxPathFaults,
+	skips:              traefikNginxSkips,
+	ServicesOnly:       true,
 	pathInjects:        traefikArgumentInjects,
 	redirect:           nginxRedirect,
 	redirectsByDefault: true,
@@ -54,4 +58,19 @@ func traefikNginxKeys() map[string]key {
 	maps.DeleteFunc(keys, func(name string, _ key) bool { return !slices.Contains(honoured, name) })
 	return pasted(keys, traefikArgumentInjects,
 		"canary-by-cookie canary-by-header canary-by-header-pattern canary-by-header-value server-alias")
+}
+
+func traefikNginxSkips(c Instance, r *route.Route) Skip {
+	for _, name := range []string{"auth-snippet", "configuration-snippet", "server-snippet"} {
+		if r.Annotations[c.Nginx(name)] != "" {
+			return Skip{"the annotation " + name, "allowSnippetAnnotations=true"}
+		}
+	}
+	for i := range r.Matches {
+		if match := &r.Matches[i]; isPatternOfPlainType(match) {
+			cause := "the " + finding.Plain(string(match.Type)) + " path " + finding.Quote(match.Path)
+			return Skip{cause, "strictValidatePathType=false"}
+		}
+	}
+	return Skip{}
 }

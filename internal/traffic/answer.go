@@ -51,7 +51,9 @@ type Answer struct {
 
 	// crowded is set where more rules may take the request than the entry compares.
 	crowded bool
-	losers  []contender
+	// needsFlag is set where the controller skips the winner unless it has a flag, which Doubt names.
+	needsFlag bool
+	losers    []contender
 	// dropped are rules that would have won, but that the controller leaves out as they cannot work.
 	dropped []Answer
 	// rivals are the answers of the losers that may win all the same.
@@ -124,7 +126,7 @@ func (r *Rule) isDroppedIfBroken() bool {
 	if r.isIngressRoute() {
 		return len(r.backends) > 0
 	}
-	return r.table.dropsBroken
+	return r.table.dropsBroken || r.hasSkippedResource()
 }
 
 // findRivals leaves out those that would answer alike.
@@ -169,6 +171,9 @@ func (r *Rule) answer(request Request) Answer {
 	}
 	if r.doubt != nil {
 		a.Doubt = r.doubt(&request)
+	}
+	if doubt := r.skipDoubt(); doubt != "" && a.Likely != Failed {
+		a.Doubt, a.needsFlag = doubt, true
 	}
 	return a
 }
@@ -224,6 +229,9 @@ func (m *member) faultOf(backend *Backend) string {
 		}
 	}
 	if backend.Written == nil {
+		if m.controller.ServicesOnly {
+			return m.controller.Name + " takes only a Service as a backend"
+		}
 		if m.Route.Uses(route.Parents) && !controller.HasBackends(backend.Kind.Group) {
 			return "no implementation that Usher knows has backends of the kind " + backend.Kind.Name
 		}

@@ -10,7 +10,7 @@ import (
 
 // canary is that of ingress-nginx's annotations.
 type canary struct {
-	source                *Source
+	source                *member
 	backend               Backend
 	header, value, cookie string
 	// headerPattern is the text of pattern, which is nil without one.
@@ -65,7 +65,7 @@ func (m *member) readCanary(backend Backend) *canary {
 	weight, _ := strconv.ParseInt(m.nginx("canary-weight"), 10, 32)
 	total, _ := strconv.ParseInt(m.nginx("canary-weight-total"), 10, 32)
 	c := &canary{
-		source:  m.Source,
+		source:  m,
 		backend: backend, header: m.nginx("canary-by-header"), value: m.nginx("canary-by-header-value"),
 		cookie: m.nginx("canary-by-cookie"), total: max(int32(total), 100),
 	}

@@ -125,9 +125,9 @@ func (d *differ) compareAnswers(was, now Answer) {
 	case was.crowded || now.crowded:
 		d.crowded[now.Request.Host] = true
 	case was.Rule == nil && now.Rule == nil, isPlainlySame(&was, &now):
-	case now.Rule == nil:
+	case now.Rule == nil, now.isCatchAllBeside(&was):
 		d.classify(was, d.counterpart(now, d.after, d.before))
-	case was.Rule == nil:
+	case was.Rule == nil, was.isCatchAllBeside(&now):
 		d.classify(d.counterpart(was, d.before, d.after), now)
 	default:
 		d.classify(was, now)
@@ -153,17 +153,29 @@ func isPlainlySame(was, now *Answer) bool {
 		slices.Equal(was.Rule.Protection, now.Rule.Protection)
 }
 
-// counterpart takes the empty answer of an entry on one side. It returns that of another entry which answers only on
-// that side, as after a migration or a rename, or else the empty one.
-func (d *differ) counterpart(empty Answer, own, other side) Answer {
-	found, world := empty, empty.Entry.World
-	for _, entry := range own.entriesOver(empty.Request.Host) {
-		if !mayBeOneWorld(world, own, entry.World, other) || found.Rule != nil && entry.World != world {
+func (a *Answer) isByHost() bool { return a.Rule != nil && a.Rule.Host != "" }
+
+// isCatchAllBeside reports whether a rule for every host gives the answer, while on the other
+// side a route for the host gives it with another backend. That route may have changed its entry.
+func (a *Answer) isCatchAllBeside(other *Answer) bool {
+	return !a.isByHost() && other.isByHost() && !sharesBackend(*a, *other)
+}
+
+// counterpart takes the answer of an entry that has no route for the host on one side. It returns that of another
+// entry which has one only on that side, as after a migration or a rename, or else the answer that it was given.
+func (d *differ) counterpart(given Answer, own, other side) Answer {
+	found, world, isFound := given, given.Entry.World, false
+	for _, entry := range own.entriesOver(given.Request.Host) {
+		if !mayBeOneWorld(world, own, entry.World, other) || isFound && entry.World != world {
 			continue
 		}
-		answer := entry.askWithTLS(empty.Request)
-		if answer.Rule != nil && other.entry(entry.key()).askWithTLS(empty.Request).Rule == nil {
-			found = answer
+		answer := entry.askWithTLS(given.Request)
+		if answer.Rule == nil {
+			continue
+		}
+		onOtherSide := other.entry(entry.key()).askWithTLS(given.Request)
+		if answer.isByHost() && !onOtherSide.isByHost() || given.Rule == nil && onOtherSide.Rule == nil {
+			found, isFound = answer, true
 		}
 	}
 	return found
@@ -200,6 +212,10 @@ func (d *differ) classify(was, now Answer) {
 	switch {
 	case was.Request.Scheme == HTTP && was.redirectsToHTTPS() && now.Likely == Served && !now.redirectsToHTTPS():
 		report(Plaintext)
+	case now.needsFlagAlone() && !was.needsFlag:
+		report(Removed)
+	case was.needsFlagAlone() && !now.needsFlag:
+		report(Added)
 	case was.possibilities() != now.possibilities():
 		report(Moved)
 	case was.Rule.Via() != now.Rule.Via() && len(lost) == 0:

@@ -17,6 +17,19 @@ func TestDiff(t *testing.T) {
 	middlewares := func(list string) string {
 		return ingress("traefik", "web", "a.test/", traefik+`router.middlewares: "`+list+`"`)
 	}
+	const (
+		allOfWeb = `{ingress: all, class: nginx, routes: [/ web:80]}`
+		provider = `{kind: IngressPolicy, name: p, spec: {ingressClasses: [next], controller: {type: TraefikNginx}}}`
+		header   = nginx + `configuration-snippet: "add_header X-A b;"`
+		canary   = nginx + `canary: "true", ` + nginx + `canary-weight: "20"`
+	)
+	catchAlls := []string{
+		`{ingress: old, class: nginx, routes: [/ old:80]}`, `{ingress: new, class: kong, routes: [/ new:80]}`,
+	}
+	compatible := func(name, address string, annotations ...string) string {
+		return ingress("next", name, address, annotations...)
+	}
+	skipped := compatible("web", "a.test/admin", header)
 	for name, c := range map[string]struct {
 		before, after []string
 		want          string
@@ -64,6 +77,34 @@ func TestDiff(t *testing.T) {
 		"a route beside the Ingress": {
 			[]string{protected}, []string{protected, onlyHTTP, route}, "opened http://a.test/admin",
 		},
+		"a move between classes that both have a catch-all": {
+			append(catchAlls, root), append(catchAlls, ingress("kong", "root", "a.test/")), "entered http://a.test/",
+		},
+		"a move that leaves the backend to a catch-all": {
+			[]string{ingress("nginx", "web", "a.test/", auth), allOfWeb}, []string{middlewares("auth@file"), allOfWeb},
+			"entered http://a.test/, opened http://a.test/",
+		},
+		"left to a catch-all": {append(catchAlls, root), catchAlls, "moved http://a.test/"},
+
+		"a move to where a snippet needs a flag": {
+			[]string{provider, ingress("nginx", "web", "a.test/admin", header)}, []string{provider, skipped},
+			"removed http://a.test/admin",
+		},
+		"that snippet deleted": {
+			[]string{provider, skipped}, []string{provider, compatible("web", "a.test/admin")},
+			"added http://a.test/admin",
+		},
+		"that snippet kept": {[]string{provider, skipped}, []string{provider, skipped}, ""},
+		"that snippet above another route": {
+			[]string{provider, compatible("root", "a.test/"), compatible("web", "a.test/admin")},
+			[]string{provider, compatible("root", "a.test/"), skipped}, "moved http://a.test/admin",
+		},
+		"that snippet on a canary": {
+			[]string{provider, compatible("web", "a.test/admin"), compatible("next", "a.test/admin", canary)},
+			[]string{provider, compatible("web", "a.test/admin"), compatible("next", "a.test/admin", canary, header)},
+			"moved http://a.test/admin",
+		},
+
 		"a migration without TLS": {[]string{secure}, []string{onlyHTTP, route}, "plaintext http://a.test/admin"},
 	} {
 		t.Run(name, func(t *testing.T) {

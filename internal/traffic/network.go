@@ -136,7 +136,7 @@ func (b *builder) findIdle(ingresses []*Source) {
 		for _, rule := range t.rules {
 			served[rule.Source] = true
 			if rule.canary != nil {
-				served[rule.canary.source] = true
+				served[rule.canary.source.Source] = true
 			}
 		}
 	}

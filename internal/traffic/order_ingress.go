@@ -75,6 +75,7 @@ func (b *builder) addByClass(sources []*Source) {
 // addMember reports whether it is the first of its table.
 func (b *builder) addMember(m *member, via string) bool {
 	m.via, m.protection = via, m.controller.Safeguards(m.Route.Annotations)
+	m.skip = m.controller.Skips(m.Route)
 	m.readNginxValues()
 	key := tableKey{world: m.World, via: via, part: m.controller.LoadBalancerOf(m.Route)}
 	t, isNew := b.tableAt(key, orderOf(m.controller), m.controller.Name)

@@ -110,6 +110,29 @@ func TestWhatTraefikLeavesOpen(t *testing.T) {
 	})
 }
 
+// What Traefik skips is held against the real one, in test/production.
+func TestWhatAControllerSkips(t *testing.T) {
+	const outside = `{service: web, spec: {type: ExternalName, externalName: far.test}}`
+	bucket := func(class string) string {
+		return `{ingress: files, class: ` + class + `, spec: {rules: [{host: a.test, http: {paths: [{path: /files, ` +
+			`pathType: Prefix, backend: {resource: {apiGroup: a.test, kind: Bucket, name: files}}}]}}]}}`
+	}
+	play(t, []scene{
+		{"an ExternalName", []string{
+			outside, ingress("skipper", "web", "a.test/"), `{ingress: other, class: nginx, routes: [b.test/ web:80]}`,
+		}, map[string]string{
+			"a.test/": "unknown: unless it runs with -enable-kubernetes-external-names", "b.test/": "web",
+		}},
+		{"a resource backend", []string{bucket("nginx")}, map[string]string{
+			"a.test/files": "error: ingress-nginx takes only a Service as a backend",
+		}},
+		{"a resource backend below another path", []string{bucket("nginx"), ingress("nginx", "root", "a.test/")},
+			map[string]string{"a.test/files": "root"}},
+		{"a resource backend on another controller", []string{bucket("own")},
+			map[string]string{"a.test/files": "files"}},
+	})
+}
+
 func TestALB(t *testing.T) {
 	in := func(name, address string, annotations ...string) string {
 		return ingress("alb", name, address, append(annotations, alb+"group.name: all")...)

@@ -92,6 +92,7 @@ func (r *Rule) readTraefikNginxAction() {
 	}
 	r.readNginxAction()
 	r.doubtSnippet("server-snippet")
+	r.doubtSkippedCanary()
 }
 
 // canaryRouters returns those for the requests that pick a side. Their longer text can outrank another path.

@@ -42,6 +42,8 @@ type member struct {
 	via string
 	// protection is what its annotations give.
 	protection Protection
+	// skip is set where the controller leaves out the whole route, unless it has a flag.
+	skip controller.Skip
 	// nginxValues are its annotations under the prefix of ingress-nginx, by their names.
 	nginxValues map[string]string
 	// faults keeps the result of faultOf for each *route.Backend, as many requests ask.

@@ -11,6 +11,8 @@ import (
 	"text/tabwriter"
 	"unicode/utf8"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/traffic"
 )
@@ -99,6 +101,17 @@ func (r *RouteRow) target() string {
 	return r.destination()
 }
 
+// doubts returns each reason once for which a row may not be what happens.
+func (r *Routes) doubts() []string {
+	doubts := sets.New[string]()
+	for i := range r.Rows {
+		if r.Rows[i].Outcome == traffic.Unknown {
+			doubts.Insert(r.Rows[i].Why)
+		}
+	}
+	return sets.List(doubts)
+}
+
 // WriteRoutesJSON writes the routes, and what the report says of the input.
 func (r *Report) WriteRoutesJSON(out io.Writer, routes *Routes) error {
 	type counts struct {
@@ -147,6 +160,9 @@ func (r *Report) WriteRoutesSummary(out io.Writer, routes *Routes, color Color) 
 	p := newPrinter(out, color)
 	for _, each := range routes.Unserved {
 		p.linef("%s", p.paint(yellow, Plain("Not served: "+each.Route+each.place()+": "+each.Why+".")))
+	}
+	for _, doubt := range routes.doubts() {
+		p.linef("%s", p.paint(yellow, Plain("Not sure: "+doubt+".")))
 	}
 	line := "Listed " + finding.Count(len(routes.Rows), "path") + "."
 	if len(r.Unchecked) > 0 {
