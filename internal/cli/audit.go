@@ -25,21 +25,28 @@ func auditCommand(outcome *report.Outcome) *cobra.Command {
 and report by namespace and rule which would be refused if they were created today,
 and what the webhook would change in them. Usher need not be installed.
 
-With --class it previews a move instead: each Ingress of another class is judged as
-if it were updated to this one, which shows what it would lose.
+With --class it previews a move instead. All Ingresses of other classes are judged as
+if they were updated to this one together, and it lists the requests that would get
+another answer, as "usher diff" does.
 
 It only reads, unless --publish has it write the findings as OpenReports Reports.
 
-Exit codes: 0 all would be admitted, 1 some would be refused, 2 could not tell.
-With --publish: 0 published, whatever was found, 2 not.`,
+Exit codes: 0 all would be admitted, 1 some would be refused or there is a change in
+--fail-on, 2 could not tell. With --publish: 0 published, whatever was found, 2 not.`,
 		Example: `  usher audit
   usher audit --policy policy.yaml
-  usher audit --class traefik
+  usher audit --class traefik --fail-on opened,removed
   usher audit --publish
   usher audit --context prod --namespace shop --output json`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if class == "" && len(out.options.FailOn) > 0 {
+				return errors.New("--fail-on is about the traffic of a move, so it needs --class")
+			}
+			if err := out.checkFailOn(); err != nil {
+				return err
+			}
 			replacesReports := publishes || out.format.value == "report"
 			// The last repair must still remove the last Report.
 			in.allowEmpty = replacesReports
@@ -53,7 +60,8 @@ With --publish: 0 published, whatever was found, 2 not.`,
 			options.Cluster.Progress = func(kind *kube.Type, count int) {
 				status.showf("Reading %s: %d", kind.Plural, count)
 			}
-			run := check.Audit(options, class, func(done, total int) {
+			move := check.Move{Class: class, Limit: maxRivals}
+			run := check.Audit(options, move, func(done, total int) {
 				status.showf("Checking: %d of %d", done, total)
 			})
 			status.clear()
@@ -75,6 +83,7 @@ With --publish: 0 published, whatever was found, 2 not.`,
 	command.Flags().BoolVar(&publishes, "publish", false,
 		"write the findings to the cluster as Reports, in place of Usher's earlier ones")
 	out.addReportFlags(command, "report")
+	out.addFailOnFlag(command)
 	command.MarkFlagsMutuallyExclusive("publish", "class")
 	command.MarkFlagsMutuallyExclusive("publish", "warnings-as-errors")
 	return command

@@ -10,7 +10,6 @@ import (
 
 	"ingress-usher.io/usher/internal/cli/check"
 	"ingress-usher.io/usher/internal/cli/manifest"
-	"ingress-usher.io/usher/internal/cli/parallel"
 	"ingress-usher.io/usher/internal/cli/report"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/route"
@@ -31,7 +30,6 @@ type differ struct {
 	in      input
 	out     output
 	since   string
-	failOn  []string
 	command *cobra.Command
 	outcome *report.Outcome
 }
@@ -60,19 +58,14 @@ Exit codes: 0 compared, 1 a change in --fail-on, 2 could not tell.`,
 		RunE: func(_ *cobra.Command, paths []string) error { return d.run(paths) },
 	}
 	d.in.addTrafficFlags(d.command, &d.out, 0, "text", "json", "markdown")
-	flags := d.command.Flags()
-	flags.StringVar(&d.since, "since", "", "compare the paths with what this git `revision` has there")
-	flags.StringSliceVar(&d.failOn, "fail-on", nil,
-		"exit 1 on these `changes`: opened, plaintext, removed, moved, added")
+	d.command.Flags().StringVar(&d.since, "since", "", "compare the paths with what this git `revision` has there")
+	d.out.addFailOnFlag(d.command)
 	return d.command
 }
 
 func (d *differ) run(paths []string) error {
-	for _, kind := range d.failOn {
-		if !slices.Contains(traffic.ChangeKinds(), traffic.ChangeKind(kind)) {
-			return fmt.Errorf("--fail-on %s is no change; choose from opened, plaintext, removed, moved and added",
-				finding.Quote(kind))
-		}
+	if err := d.out.checkFailOn(); err != nil {
+		return err
 	}
 	hasRevision := d.command.Flags().Changed("since")
 	switch {
@@ -197,20 +190,13 @@ func (d *differ) report(before, after state, mayBeEmpty bool) error {
 		return errors.New("nothing to compare: neither side has a route; --allow-empty accepts that")
 	}
 
-	changes := &report.Changes{}
+	changes := report.ChangesOf(found, before.locate, after.locate)
+	for i := range changes.Changes {
+		changes.Changes[i].Doubt = doubtOf(changes.Changes[i].Kind, hiddenBefore, hiddenNow)
+	}
 	*d.outcome = unread.Outcome()
-	for _, change := range parallel.Map(found, func(each traffic.Change) report.Change {
-		return report.ChangeOf(&each, before.locate, after.locate)
-	}) {
-		if change.Kind == traffic.Entered {
-			changes.Entered = append(changes.Entered, change)
-			continue
-		}
-		change.Doubt = doubtOf(change.Kind, hiddenBefore, hiddenNow)
-		changes.Changes = append(changes.Changes, change)
-		if slices.Contains(d.failOn, string(change.Kind)) {
-			*d.outcome = max(*d.outcome, report.Refused)
-		}
+	if changes.HasAny(d.out.options.FailOn) {
+		*d.outcome = max(*d.outcome, report.Refused)
 	}
 	return errors.Join(d.write(unread, changes), d.out.writeErrors(d.command, unread))
 }

@@ -2,13 +2,17 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"ingress-usher.io/usher/internal/cli/report"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/traffic"
 )
 
 // output holds the flags that say how to report.
@@ -34,6 +38,21 @@ func (o *output) addFlags(command *cobra.Command, formats ...string) {
 func (o *output) addReportFlags(command *cobra.Command, more ...string) {
 	o.addFlags(command, append([]string{"text", "json", "sarif", "github", "junit", "gitlab", "codequality"},
 		more...)...)
+}
+
+func (o *output) addFailOnFlag(command *cobra.Command) {
+	command.Flags().StringSliceVar(&o.options.FailOn, "fail-on", nil,
+		"exit 1 on these `changes` in traffic: opened, plaintext, removed, moved, added")
+}
+
+func (o *output) checkFailOn() error {
+	for _, kind := range o.options.FailOn {
+		if !slices.Contains(traffic.ChangeKinds(), traffic.ChangeKind(kind)) {
+			return fmt.Errorf("--fail-on %s is no change; choose from opened, plaintext, removed, moved and added",
+				finding.Quote(kind))
+		}
+	}
+	return nil
 }
 
 func (o *output) colorFor(stream io.Writer) report.Color {

@@ -57,6 +57,10 @@ var (
 		ID: "kind-forbidden", Noun: "kind", What: "of route that your role may not read",
 		Fix: "allow get and list on it and on its CRD",
 	}
+	HostCrowded = &Reason{
+		ID: "host-crowded", Noun: "host", What: "on which more rules compete for a request than Usher compares",
+		Fix: "try its URLs with usher trace",
+	}
 	SourceElsewhere = &Reason{
 		ID: "source-elsewhere", Noun: "source", What: "outside this checkout",
 		Fix: "run usher check where those files are",

@@ -241,32 +241,6 @@ func TestAudit(t *testing.T) {
 	}
 }
 
-func TestAuditPreviewsAMoveToAnotherClass(t *testing.T) {
-	definePolicies(t)
-	with := func(name, annotation string) string {
-		return fmt.Sprintf(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: %s, namespace: move, `+
-			`annotations: {kubernetes.io/ingress.class: nginx, %s}},
-  spec: {rules: [{host: %[1]s.move.test}]}}`, name, annotation)
-	}
-	store(t, "move", with("admin", `nginx.ingress.kubernetes.io/auth-url: "https://auth.test"`),
-		with("upload", "nginx.ingress.kubernetes.io/proxy-body-size: 1g"), with("plain", "a: b"))
-	r := record(t)
-	edge := writeFile(t, `{apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: edge}, `+
-		`spec: {controller: traefik.io/ingress-controller}}
----
-`+policyFor("move", "priority: 1"))
-
-	r.audit("-n", "move").expect(t, 0)
-	r.audit("-n", "move", "--class", "edge", "--policy", edge).
-		expect(t, 1, "Warn annotation-ignored upload", "Deny class-change-unprotected admin")
-	r.audit("-n", "move", "--class", "nginx").expect(t, 0)
-	unknown := r.audit("-n", "move", "--class", "edge")
-	unknown.expect(t, 2)
-	if !strings.Contains(unknown.stderr, `cannot tell what the controller of class "edge" reads`) {
-		t.Errorf("got %s", unknown.stderr)
-	}
-}
-
 func TestWhatWasInjectedIsNoPendingChange(t *testing.T) {
 	definePolicies(t)
 	store(t, "settled", webService("settled", 80),

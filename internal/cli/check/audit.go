@@ -17,9 +17,9 @@ import (
 
 // Audit judges the cluster's stored objects as if each were created today, and
 // finds what admission would change in it. options.Cluster must be Wide unless
-// options.Namespace is set. With a class, it judges moving each Ingress there
-// instead. progress is called concurrently, after each object.
-func Audit(options Options, class string, progress func(done, total int)) *Run {
+// options.Namespace is set. If the move has a class, it previews that instead.
+// progress is called concurrently, after each object.
+func Audit(options Options, move Move, progress func(done, total int)) *Run {
 	only := options.Namespace
 	if only == "" {
 		options.Namespace = "default"
@@ -33,16 +33,20 @@ func Audit(options Options, class string, progress func(done, total int)) *Run {
 	run.admit()
 	run.worlds[0].networks.Before = nil // nothing is being written
 	stored, step := run.listStored(only), run.audit
-	if class != "" {
+	if move.Class != "" {
 		stored = slices.DeleteFunc(stored, func(s *subject) bool { return s.kind.Kind != kube.Ingresses })
-		step = func(s *subject) error { return run.move(s, class) }
-		if !run.knowsClass(class, stored) {
+		if !run.knowsClass(move.Class, stored) {
 			return run
 		}
 	}
 	run.subjects = append(run.subjects, stored...)
+	if move.Class != "" {
+		run.moveAll(stored, move.Class)
+		run.compareTraffic(only, move.Limit)
+		step = run.validateMove
+	}
 	var done atomic.Int64
-	run.each(func(s *subject) bool { return s.source == nil }, func(s *subject) error {
+	run.each(isStored, func(s *subject) error {
 		defer func() { progress(int(done.Add(1)), len(stored)) }()
 		return step(s)
 	})
@@ -53,6 +57,8 @@ func Audit(options Options, class string, progress func(done, total int)) *Run {
 	}
 	return run
 }
+
+func isStored(s *subject) bool { return s.source == nil }
 
 // listStored leaves out the objects that --policy replaces.
 func (r *Run) listStored(namespace string) []*subject {

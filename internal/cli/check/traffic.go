@@ -68,7 +68,8 @@ func (r *Run) Traffic(options TrafficOptions) Traffic {
 	if len(sources) == 0 {
 		sources = inWorld(r.storedSources(r.lookup, nil), "")
 	}
-	t.Network = r.buildTraffic(sources, options)
+	t.Network = r.buildNetwork(sources, options)
+	r.noteClusterFailures()
 	return t
 }
 
@@ -82,27 +83,33 @@ func (r *Run) StoredTraffic(like Traffic, options TrafficOptions) Traffic {
 	for _, name := range slices.Compact(worlds) {
 		sources = append(sources, inWorld(r.storedSources(r.clusterAlone(), nil), name)...)
 	}
-	return Traffic{Network: r.buildTraffic(sources, options)}
+	network := r.buildNetwork(sources, options)
+	r.noteClusterFailures()
+	return Traffic{Network: network}
 }
 
 func inWorld(stored []traffic.Source, name string) []traffic.Source {
 	for i := range stored {
-		stored[i].World, stored[i].Lacks = name, func(*route.Backend) bool { return true }
-		stored[i].LacksExtension = func(route.Extension) bool { return true }
+		stored[i].World = name
+		trustView(&stored[i])
 	}
 	return stored
 }
 
-func (r *Run) buildTraffic(sources []traffic.Source, options TrafficOptions) *traffic.Network {
+// trustView is for a stored route: what the cluster does not have is truly missing.
+func trustView(stored *traffic.Source) {
+	stored.Lacks = func(*route.Backend) bool { return true }
+	stored.LacksExtension = func(route.Extension) bool { return true }
+}
+
+func (r *Run) buildNetwork(sources []traffic.Source, options TrafficOptions) *traffic.Network {
 	addresses := r.addresses()
-	network := traffic.Build(sources, traffic.Options{Limit: options.Limit, Address: func(_, via string) string {
+	return traffic.Build(sources, traffic.Options{Limit: options.Limit, Address: func(_, via string) string {
 		if slices.Contains(options.Together, via) {
 			return "--via"
 		}
 		return addresses[via]
 	}})
-	r.noteClusterFailures()
-	return network
 }
 
 // noteClusterFailures adds the reads that have failed since the report was finished.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"ingress-usher.io/usher/internal/cli/parallel"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/traffic"
 )
@@ -34,8 +35,28 @@ type Change struct {
 	Doubt string `json:"doubt,omitzero"`
 }
 
-// ChangeOf words a change.
-func ChangeOf(found *traffic.Change, before, after Locator) Change {
+// ChangesOf words the changes between two networks.
+func ChangesOf(found []traffic.Change, before, after Locator) *Changes {
+	changes := &Changes{}
+	word := func(each traffic.Change) Change { return changeOf(&each, before, after) }
+	for _, change := range parallel.Map(found, word) {
+		if change.Kind == traffic.Entered {
+			changes.Entered = append(changes.Entered, change)
+		} else {
+			changes.Changes = append(changes.Changes, change)
+		}
+	}
+	return changes
+}
+
+// HasAny reports whether there is a change of one of some kinds. A nil Changes has none.
+func (c *Changes) HasAny(kinds []string) bool {
+	return c != nil && slices.ContainsFunc(c.Changes, func(change Change) bool { return change.isOneOf(kinds) })
+}
+
+func (c *Change) isOneOf(kinds []string) bool { return slices.Contains(kinds, string(c.Kind)) }
+
+func changeOf(found *traffic.Change, before, after Locator) Change {
 	request := found.After.Request
 	change := Change{
 		Kind: found.Kind, Request: request.URL(), Method: request.Verb(),
@@ -56,6 +77,11 @@ func (c *Change) sample() string {
 		text += " with " + strings.Join(c.Headers, ", ")
 	}
 	return text
+}
+
+// line is the change for a format that has one line for each message.
+func (c *Change) line() string {
+	return string(c.Kind) + ": " + c.sample() + " (before: " + c.Before.story() + "; after: " + c.After.story() + ")"
 }
 
 // story says where a request goes, and by which route.
@@ -126,9 +152,8 @@ var changeColors = map[traffic.ChangeKind]string{
 	traffic.Opened: red, traffic.Plaintext: red, traffic.Removed: yellow, traffic.Moved: cyan, traffic.Added: green,
 }
 
-// WriteChanges writes them for people, the gravest last and beside the summary.
-func (r *Report) WriteChanges(out io.Writer, changes *Changes, color Color) error {
-	p := newPrinter(out, color)
+// changes writes them for people, the gravest last and so beside the summary.
+func (p printer) changes(changes *Changes) {
 	for _, kind := range slices.Backward(traffic.ChangeKinds()) {
 		for i := range changes.Changes {
 			if change := &changes.Changes[i]; change.Kind == kind {
@@ -142,6 +167,12 @@ func (r *Report) WriteChanges(out io.Writer, changes *Changes, color Color) erro
 	for _, line := range changes.moves() {
 		p.linef("%s", Plain(line))
 	}
+}
+
+// WriteChanges writes them for people, with what could not be read and a summary.
+func (r *Report) WriteChanges(out io.Writer, changes *Changes, color Color) error {
+	p := newPrinter(out, color)
+	p.changes(changes)
 	if err := errors.Join(p.Flush(), r.WriteUnread(out, color)); err != nil {
 		return err
 	}

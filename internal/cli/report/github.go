@@ -32,6 +32,9 @@ func (r *Report) WriteGitHub(out io.Writer) error {
 	for _, e := range r.entries() {
 		annotate(level(r.fails(e.Finding)), e.Rule.ID, e.At, e.text())
 	}
+	for _, change := range r.trafficChanges() {
+		annotate(level(change.isOneOf(r.FailOn)), "traffic", manifest.Position{}, change.line())
+	}
 	if r.Verbose {
 		for _, aside := range slices.Concat(r.Notes, r.details()) {
 			annotate("notice", "usher", aside.Position, aside.Message)

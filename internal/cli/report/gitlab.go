@@ -47,6 +47,13 @@ func (r *Report) WriteCodeQuality(out io.Writer) error {
 		}
 		add(e.Rule.ID, severity, e.subject()+": "+e.Field+": "+e.Message, e.subject()+e.Key, e.place())
 	}
+	for _, change := range r.trafficChanges() {
+		severity := "minor"
+		if change.isOneOf(r.FailOn) {
+			severity = "blocker"
+		}
+		add("traffic", severity, change.line(), change.line(), manifest.Position{File: "."})
+	}
 	for _, problem := range r.Errors {
 		problem.File = cmp.Or(problem.File, ".")
 		add("error", "critical", problem.Message, problem.Message, problem.Position)

@@ -81,13 +81,14 @@ func (r *Report) WriteJSON(out io.Writer) error {
 		Findings  []jsonFinding   `json:"findings"`
 		Existing  []jsonFinding   `json:"existing,omitzero"`
 		Changes   []jsonChange    `json:"changes,omitzero"`
+		Traffic   *Changes        `json:"traffic,omitzero"`
 		Errors    []jsonProblem   `json:"errors"`
 		Notes     []jsonProblem   `json:"notes"`
 		Unchecked []jsonUnchecked `json:"unchecked"`
 		Summary   summary         `json:"summary"`
 	}{
 		Findings: jsonFindings(r.Results), Existing: jsonFindings(r.Existing), Errors: jsonProblems(r.Errors),
-		Notes: jsonProblems(r.Notes), Unchecked: r.jsonUnchecked(), Summary: r.summary(),
+		Notes: jsonProblems(r.Notes), Unchecked: r.jsonUnchecked(), Summary: r.summary(), Traffic: r.Traffic,
 	}
 	if r.Audit {
 		document.Changes = []jsonChange{}

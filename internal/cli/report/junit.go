@@ -44,21 +44,20 @@ type (
 	}
 )
 
-// WriteJUnit writes one test case for each object one for each error,
-// and a skipped one for each thing that is unchecked.
+// WriteJUnit writes a test case for each object, each change in traffic and
+// each error, and a skipped one for each thing that is unchecked.
 func (r *Report) WriteJUnit(out io.Writer) error {
-	suite := junitSuite{
-		junitCounts: junitCounts{
-			Name: "usher", Tests: len(r.Results) + len(r.Errors) + len(r.Unchecked), Errors: len(r.Errors),
-			Skipped: len(r.Unchecked),
-		},
-	}
+	suite := junitSuite{junitCounts: junitCounts{Name: "usher", Errors: len(r.Errors), Skipped: len(r.Unchecked)}}
 	for i := range r.Results {
-		testCase := r.junitCase(&r.Results[i])
+		suite.Cases = append(suite.Cases, r.junitCase(&r.Results[i]))
+	}
+	for _, change := range r.trafficChanges() {
+		suite.Cases = append(suite.Cases, r.junitCaseOfChange(&change))
+	}
+	for _, testCase := range suite.Cases {
 		if testCase.Failure != nil {
 			suite.Failures++
 		}
-		suite.Cases = append(suite.Cases, testCase)
 	}
 	for _, problem := range r.Errors {
 		suite.Cases = append(suite.Cases, junitCase{
@@ -77,6 +76,7 @@ func (r *Report) WriteJUnit(out io.Writer) error {
 			},
 		})
 	}
+	suite.Tests = len(suite.Cases)
 	var notes []string
 	for _, note := range r.Notes {
 		notes = append(notes, placed(note.Position, note.Message))
@@ -117,6 +117,16 @@ func (r *Report) junitCase(result *Result) junitCase {
 		others = append(others, "would change "+result.describeChanges())
 	}
 	testCase.Output = strings.Join(others, "\n")
+	return testCase
+}
+
+func (r *Report) junitCaseOfChange(change *Change) junitCase {
+	testCase := junitCase{Name: Plain(string(change.Kind) + ": " + change.sample()), Class: "traffic"}
+	if change.isOneOf(r.FailOn) {
+		testCase.Failure = &junitProblem{Message: testCase.Name, Type: string(change.Kind), Text: Plain(change.line())}
+	} else {
+		testCase.Output = Plain(change.line())
+	}
 	return testCase
 }
 

@@ -92,6 +92,8 @@ type Report struct {
 	Since    string
 	// Audit is set when the results are about stored objects.
 	Audit bool
+	// Traffic is what a move to another class does to requests. It is nil in any other run.
+	Traffic *Changes
 	Options
 }
 
@@ -100,6 +102,8 @@ type Options struct {
 	WarningsAsErrors bool
 	// Strict leaves no verdict while anything is unchecked.
 	Strict bool
+	// FailOn are the kinds of change in traffic that fail.
+	FailOn []string
 	// Verbose lists the notes, all that is unchecked, and the existing findings.
 	Verbose bool
 }
@@ -131,7 +135,7 @@ func (r *Report) Outcome() Outcome {
 	switch {
 	case summary.Errors > 0 || r.Strict && summary.Unchecked > 0:
 		return Undecided
-	case summary.Denials > 0 || r.WarningsAsErrors && summary.Warnings > 0:
+	case summary.Denials > 0 || r.WarningsAsErrors && summary.Warnings > 0 || r.Traffic.HasAny(r.FailOn):
 		return Refused
 	default:
 		return Admitted
@@ -139,6 +143,14 @@ func (r *Report) Outcome() Outcome {
 }
 
 func (r *Report) fails(f *Finding) bool { return f.Denies() || r.WarningsAsErrors }
+
+// trafficChanges returns those of a move to another class.
+func (r *Report) trafficChanges() []Change {
+	if r.Traffic == nil {
+		return nil
+	}
+	return r.Traffic.Changes
+}
 
 // entry is a finding with its object.
 type entry struct {

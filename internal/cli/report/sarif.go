@@ -102,10 +102,15 @@ func (r *Report) WriteSARIF(out io.Writer) error {
 			Locations: []sarifLocation{location},
 		})
 	}
+	var changes []manifest.Problem
+	for _, change := range r.trafficChanges() {
+		changes = append(changes, manifest.Problem{Message: change.line()})
+	}
 	run.Invocations = []sarifInvocation{{
 		Successful: r.Outcome() != Undecided,
 		Notifications: slices.Concat(sarifNotifications("error", r.Errors), sarifNotifications("warning", r.causes()),
-			sarifNotifications("note", r.details()), sarifNotifications("note", r.Notes)),
+			sarifNotifications("warning", changes), sarifNotifications("note", r.details()),
+			sarifNotifications("note", r.Notes)),
 	}}
 	const schema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 	return writeJSON(out, sarifLog{Schema: schema, Version: "2.1.0", Runs: []sarifRun{run}})

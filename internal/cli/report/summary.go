@@ -58,7 +58,7 @@ func (r *Report) Summary() string {
 		parts = []string{fmt.Sprintf("%d would be refused (%s)", s.Refused, finding.Count(s.Denials, "problem"))}
 	case s.WouldDeny > 0:
 		parts = nil
-	case s.Warnings+s.Errors+s.Unchecked+s.Existing > 0:
+	case s.Warnings+s.Errors+s.Unchecked+s.Existing+len(r.trafficChanges()) > 0:
 		parts = []string{"none refused"}
 	}
 	if s.WouldRefuse > 0 {
@@ -75,6 +75,9 @@ func (r *Report) Summary() string {
 		parts = append(parts, finding.Count(s.Existing, "finding")+" that "+Plain(r.Since)+" has too")
 	}
 	line := "Checked " + s.what() + ": " + strings.Join(parts, ", ") + "."
+	if r.Traffic != nil {
+		line += " " + r.Traffic.summary()
+	}
 	if s.Unchecked > 0 {
 		line += " Could not check " + finding.Count(s.Unchecked, "thing") + "."
 	}

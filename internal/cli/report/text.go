@@ -71,6 +71,9 @@ func (r *Report) WriteText(out io.Writer, color Color) error {
 	if r.Audit {
 		p.audit(stored, r.Results)
 	}
+	if r.Traffic != nil {
+		p.changes(r.Traffic)
+	}
 	return p.Flush()
 }
 
