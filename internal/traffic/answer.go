@@ -51,6 +51,8 @@ type Answer struct {
 
 	// crowded is set where more rules may take the request than the entry compares.
 	crowded bool
+	// mayBeNone is set where no rule is certain to take the request.
+	mayBeNone bool
 	// needsFlag is set where the controller skips the winner unless it has a flag, which Doubt names.
 	needsFlag bool
 	losers    []contender
@@ -110,6 +112,7 @@ func (a *Answer) decide(contenders []contender) {
 		answer.Entry, answer.dropped, answer.losers = a.Entry, a.dropped, contenders[i+1:]
 		if each.fit.doubt != "" {
 			answer.Doubt = each.String() + " may take it: " + each.fit.doubt
+			answer.mayBeNone = !slices.ContainsFunc(answer.losers, func(c contender) bool { return c.fit.doubt == "" })
 		}
 		*a = answer
 		a.findRivals()

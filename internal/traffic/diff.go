@@ -65,14 +65,15 @@ func (s side) entry(key entryKey) *Entry {
 type differ struct {
 	before, after side
 	changes       []Change
-	seen          map[[3]string]bool
-	crowded       map[string]bool
+	// seen has the index in changes of each kind and pair of matches.
+	seen    map[[3]string]int
+	crowded map[string]bool
 }
 
 // Diff returns the changes from one network to another, the gravest first. It also returns
 // the hosts on which more rules compete than it compares.
 func Diff(before, after *Network) (changes []Change, crowded []string) {
-	d := &differ{before: newSide(before), after: newSide(after), seen: map[[3]string]bool{}, crowded: map[string]bool{}}
+	d := &differ{before: newSide(before), after: newSide(after), seen: map[[3]string]int{}, crowded: map[string]bool{}}
 	done := map[entryKey]bool{}
 	for _, entry := range slices.Concat(after.Entries, before.Entries) {
 		if key := entry.key(); !done[key] {
@@ -113,6 +114,9 @@ func (a *Answer) possibilities() string {
 	for i := range a.rivals {
 		all = append(all, a.rivals[i].destination())
 	}
+	if a.mayBeNone {
+		all = append(all, string(None))
+	}
 	slices.Sort(all)
 	if a.Doubt != "" {
 		all = append(all, a.Rule.unread)
@@ -151,40 +155,6 @@ func isPlainlySame(was, now *Answer) bool {
 		sameURL(&was.Forwarded, &now.Forwarded) &&
 		slices.EqualFunc(was.Backends, now.Backends, sameBackend) &&
 		slices.Equal(was.Rule.Protection, now.Rule.Protection)
-}
-
-func (a *Answer) isByHost() bool { return a.Rule != nil && a.Rule.Host != "" }
-
-// isCatchAllBeside reports whether a rule for every host gives the answer, while on the other
-// side a route for the host gives it with another backend. That route may have changed its entry.
-func (a *Answer) isCatchAllBeside(other *Answer) bool {
-	return !a.isByHost() && other.isByHost() && !sharesBackend(*a, *other)
-}
-
-// counterpart takes the answer of an entry that has no route for the host on one side. It returns that of another
-// entry which has one only on that side, as after a migration or a rename, or else the answer that it was given.
-func (d *differ) counterpart(given Answer, own, other side) Answer {
-	found, world, isFound := given, given.Entry.World, false
-	for _, entry := range own.entriesOver(given.Request.Host) {
-		if !mayBeOneWorld(world, own, entry.World, other) || isFound && entry.World != world {
-			continue
-		}
-		answer := entry.askWithTLS(given.Request)
-		if answer.Rule == nil {
-			continue
-		}
-		onOtherSide := other.entry(entry.key()).askWithTLS(given.Request)
-		if answer.isByHost() && !onOtherSide.isByHost() || given.Rule == nil && onOtherSide.Rule == nil {
-			found, isFound = answer, true
-		}
-	}
-	return found
-}
-
-// mayBeOneWorld takes two worlds, each with the side that has lost it if it has been renamed.
-// The world of plain files may be any.
-func mayBeOneWorld(a string, lostA side, b string, lostB side) bool {
-	return a == b || a == "" || b == "" || !lostA.worlds[a] || !lostB.worlds[b]
 }
 
 func (d *differ) classify(was, now Answer) {
@@ -269,10 +239,22 @@ func (d *differ) isOnlyPlain(empty Answer) bool {
 	return plain.Likely == Served && (plain.Rule.Host != "" || empty.Request.Host == anyHost)
 }
 
+// add keeps one change of each kind for each pair of matches, with the plainest sample.
 func (d *differ) add(change Change) {
 	key := [3]string{string(change.Kind), change.Before.id(), change.After.id()}
-	if !d.seen[key] {
-		d.seen[key] = true
+	at, isKnown := d.seen[key]
+	switch {
+	case !isKnown:
+		d.seen[key] = len(d.changes)
 		d.changes = append(d.changes, change)
+	case isPlainer(&change.After.Request, &d.changes[at].After.Request):
+		d.changes[at] = change
 	}
+}
+
+// isPlainer reports whether a request is like another but for a path of fewer segments. A long one,
+// which is made for another rule, would suggest that only a few odd requests have changed.
+func isPlainer(a, b *Request) bool {
+	return a.Scheme == b.Scheme && a.Host == b.Host && len(a.Header) <= len(b.Header) && a.Query == b.Query &&
+		a.Method == b.Method && strings.Count(a.Path, "/") < strings.Count(b.Path, "/")
 }

@@ -18,6 +18,7 @@ func TestDiff(t *testing.T) {
 		return ingress("traefik", "web", "a.test/", traefik+`router.middlewares: "`+list+`"`)
 	}
 	const (
+		fallback = `defaultBackend: {service: {name: rest, port: {number: 80}}}`
 		allOfWeb = `{ingress: all, class: nginx, routes: [/ web:80]}`
 		provider = `{kind: IngressPolicy, name: p, spec: {ingressClasses: [next], controller: {type: TraefikNginx}}}`
 		header   = nginx + `configuration-snippet: "add_header X-A b;"`
@@ -30,6 +31,8 @@ func TestDiff(t *testing.T) {
 		return ingress("next", name, address, annotations...)
 	}
 	skipped := compatible("web", "a.test/admin", header)
+	unsure := ingress("kong", "web", "~a.test/admin")
+	cart := ingress("nginx", "cart", "a.test/api/v2/cart")
 	for name, c := range map[string]struct {
 		before, after []string
 		want          string
@@ -83,6 +86,23 @@ func TestDiff(t *testing.T) {
 		"a move that leaves the backend to a catch-all": {
 			[]string{ingress("nginx", "web", "a.test/", auth), allOfWeb}, []string{middlewares("auth@file"), allOfWeb},
 			"entered http://a.test/, opened http://a.test/",
+		},
+		"a move to load balancers of their own": {
+			[]string{root, ingress("nginx", "lost", "b.test/")},
+			[]string{ingress("alb", "root", "a.test/"), `{ingress: wide, class: alb, routes: [/ wide:80]}`},
+			"added http://any.example/, entered http://a.test/, removed http://b.test/",
+		},
+		"a default backend moves to its load balancer": {
+			[]string{withSpec(web, fallback)}, []string{withSpec(ingress("alb", "web", "a.test/admin"), fallback)},
+			"added http://any.example/, entered http://a.test/, entered http://a.test/admin",
+		},
+		"left to a path that may not take it": {
+			[]string{unsure, `{ingress: exact, class: kong, routes: [a.test/admins web:80]}`}, []string{unsure},
+			"moved http://a.test/admins",
+		},
+		"a pattern deleted above another's path": {
+			[]string{ingress("nginx", "api", "~a.test/api(/|$)(.*)", nginx+`use-regex: "true"`), cart}, []string{cart},
+			"moved http://a.test/api/v2/cart, removed http://a.test/api",
 		},
 		"left to a catch-all": {append(catchAlls, root), catchAlls, "moved http://a.test/"},
 

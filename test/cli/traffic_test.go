@@ -149,6 +149,19 @@ func TestRoutesListsWhatIsExposed(t *testing.T) {
 	usher(t, "a: [", "routes", "-").expectText(t, 2)
 }
 
+func TestRoutesSaysOfWhichRowsItIsNotSure(t *testing.T) {
+	const site = `{ingress: web, class: traefik, routes: [shop.test/ web:80, shop.test/a web:80]}`
+	outside := short("shop", `{service: web, spec: {type: ExternalName, externalName: far.test}}`)
+	const doubt = "Not sure: Traefik skips Ingress shop/web because of the ExternalName Service shop/web"
+	if got := usher(t, stream(short("shop", site), outside), "routes", "-").stdout; strings.Count(got, doubt) != 1 {
+		t.Errorf("want the doubt once in %s", got)
+	}
+	got := usher(t, stream(short("shop", site), webService("shop", 80)), "routes", "-").stdout
+	if !strings.Contains(got, "Listed 2 paths.") || strings.Contains(got, "Not sure") {
+		t.Errorf("want no doubt in %s", got)
+	}
+}
+
 func TestUsersTextStaysTextInEachFormat(t *testing.T) {
 	const hostile = `=cmd|'/C calc'!A0;@x "] --> y; %%{init}%% direction TB <b>` +
 		"` @team \\| ##[error]\n::stop-commands::"
