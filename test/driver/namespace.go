@@ -93,14 +93,6 @@ func (n *Namespace) Create(object *unstructured.Unstructured) fixture.Outcome {
 	})
 }
 
-// DryRun is Create without storing the object.
-func (n *Namespace) DryRun(object *unstructured.Unstructured) fixture.Outcome {
-	n.T.Helper()
-	return n.call(object, func(ctx context.Context, api dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
-		return api.Create(ctx, object, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-	})
-}
-
 // Update writes as a Go client does.
 func (n *Namespace) Update(object *unstructured.Unstructured) fixture.Outcome {
 	n.T.Helper()

@@ -38,7 +38,7 @@ func TestEmbeddedProfiles(t *testing.T) {
 	for _, c := range all {
 		definitions = append(definitions, definition(c.Profile, c.kind))
 		if !c.Late {
-			ns.Expect(ns.DryRun(routeTo(ns, c.Backend)), missing+"install the operator with CRD")
+			ns.Expect(verdict(ns, routeTo(ns, c.Backend)), missing+"install the operator with CRD")
 		}
 	}
 	if result := helmInstall(ns, all[0].manifests(ns, all[0].Backend)); result.ExitCode == 0 {
@@ -51,9 +51,9 @@ func TestEmbeddedProfiles(t *testing.T) {
 		"wbe:80", "wbe:8080", "wbe:443", "wbe:http", "shop-wbe:80", "shop-wbe:http", "wbe-service:9999",
 		"shop-redis:80", "shop-nodes:80", "shop-agent:80", "shop-connect:80", "shop-0:80", "envoy-shop:80",
 	} {
-		ns.Expect(ns.DryRun(routeTo(ns, typo)), missing)
+		ns.Expect(verdict(ns, routeTo(ns, typo)), missing)
 	}
-	ns.Expect(ns.DryRun(routeTo(ns, "web-kb-http:5602")),
+	ns.Expect(verdict(ns, routeTo(ns, "web-kb-http:5602")),
 		expected+`for the Kibana named "web", once that is applied [`)
 	t.Run("Usher may read every kind", func(t *testing.T) { withEveryKindReadable(t, all) })
 
@@ -109,7 +109,7 @@ func (c *profileCase) checkBothVerdicts(ns *driver.Namespace) {
 	if c.Late {
 		inWebhook, inCLI = missing, "which must be applied first"
 	}
-	ns.Expect(ns.DryRun(routeTo(ns, c.Backend)), inWebhook)
+	ns.Expect(verdict(ns, routeTo(ns, c.Backend)), inWebhook)
 	if result := usher(ns.T, c.manifests(ns, c.Backend), "check", "--namespace", ns.Name, "-"); result.ExitCode != 0 ||
 		!strings.Contains(result.Stdout, inCLI) {
 		ns.T.Errorf("usher check: %s%s", result.Stdout, result.Stderr)

@@ -60,7 +60,7 @@ func TestGatewayAPIComesAndGoes(t *testing.T) {
 		`{route: a, kind: TCPRoute, version: v1alpha2, parents: [raw], routes: ["web:80"]}`)
 	driver.Must(t, testbed.Eventually(func() error {
 		second := ns.Object(`{route: b, kind: TCPRoute, version: v1alpha2, parents: [raw], routes: ["web:80"]}`)
-		return fixture.Match(ns.DryRun(second).Findings, "Warn route-duplicate spec.rules[0]: TCPRoute "+ns.Name+"/a")
+		return fixture.Match(verdict(ns, second).Findings, "Warn route-duplicate spec.rules[0]: TCPRoute "+ns.Name+"/a")
 	}))
 	refused()
 

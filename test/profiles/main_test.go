@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -91,15 +92,30 @@ func install(t *testing.T, manifests ...string) {
 	})
 }
 
+var routeCount atomic.Int64
+
+// routeTo gives each Ingress a path of its own. One that verdict has deleted can
+// stay in Usher's cache for a moment, and the next must not be its duplicate.
 func routeTo(ns *driver.Namespace, backend string) *unstructured.Unstructured {
-	return ns.Object(`{ingress: x, routes: [$NS.test/ %s], metadata: {name: "", generateName: web-}}`, backend)
+	return ns.Object(`{ingress: x, routes: [$NS.test/%d %s], metadata: {name: "", generateName: web-}}`,
+		routeCount.Add(1), backend)
+}
+
+// verdict is that on a new Ingress, which is not left behind.
+func verdict(ns *driver.Namespace, ingress *unstructured.Unstructured) fixture.Outcome {
+	ns.T.Helper()
+	got := ns.Create(ingress)
+	if got.Stored != nil {
+		ns.Delete(got.Stored)
+	}
+	return got
 }
 
 // soon waits for the verdict on a backend.
 func soon(ns *driver.Namespace, backend string, findings ...string) {
 	ns.T.Helper()
 	driver.Must(ns.T, testbed.Eventually(func() error {
-		return fixture.Match(ns.DryRun(routeTo(ns, backend)).Findings, findings...)
+		return fixture.Match(verdict(ns, routeTo(ns, backend)).Findings, findings...)
 	}))
 }
 

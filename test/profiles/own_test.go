@@ -38,7 +38,7 @@ func TestATeamsOwnCRD(t *testing.T) {
 		return ns.Kubectl(shop, "create", "--namespace", ns.Name, "--filename", "-").Err()
 	}))
 	owned := ns.Object(`{ingress: owned, routes: [$NS.test], annotations: {ingress-usher.io/owner: Shop/app}}`)
-	ns.Expect(ns.DryRun(routeTo(ns, "south:80")), missing)
+	ns.Expect(verdict(ns, routeTo(ns, "south:80")), missing)
 	ns.Expect(ns.Create(owned),
 		"Deny owner-unsafe metadata.annotations[ingress-usher.io/owner]: operators.readResources")
 	can := ns.Kubectl("", "auth", "can-i", "list", shops, "--as", "system:serviceaccount:ingress-usher:ingress-usher")
@@ -187,8 +187,8 @@ func TestEmbeddedProfilesWorkWithoutTheProfileCRD(t *testing.T) {
 	driver.Must(t, testbed.Eventually(func() error {
 		return ns.Kubectl(definition(name, "Grafana"), "create", "--filename", "-").Err()
 	}))
-	ns.Expect(ns.DryRun(routeTo(ns, "app-service:3000")), expected)
-	ns.Expect(ns.DryRun(routeTo(ns, "wbe:80")), missing)
+	ns.Expect(verdict(ns, routeTo(ns, "app-service:3000")), expected)
+	ns.Expect(verdict(ns, routeTo(ns, "wbe:80")), missing)
 	ns.Given(`{ingress: web, routes: [$NS.test]}`)
 	driver.Must(t, usher(t, "", "audit", "--namespace", ns.Name).Err())
 	driver.Must(t, ns.Kubectl("", "delete", "crd", name).Err())
