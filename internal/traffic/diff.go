@@ -92,7 +92,14 @@ func Diff(before, after *Network) (changes []Change, crowded []string) {
 
 func (d *differ) compare(before, after *Entry) {
 	for _, host := range sampleHosts(before, after) {
-		rules := slices.Concat(after.allRulesOver(host), before.allRulesOver(host))
+		was, now := before.allRulesOver(host), after.allRulesOver(host)
+		rules := slices.Concat(now, was)
+		switch {
+		case len(now) == 0:
+			rules = append(rules, counterpartRules(after, host, d.after, d.before)...)
+		case len(was) == 0:
+			rules = append(rules, counterpartRules(before, host, d.before, d.after)...)
+		}
 		for _, request := range samplesOf(rules, host, max(before.limit, after.limit)) {
 			d.compareAnswers(before.askWithTLS(request), after.askWithTLS(request))
 		}

@@ -44,6 +44,18 @@ func (a *Answer) takesPlaceOf(given *Answer, twin *Entry) bool {
 	return isReached && given.Rule == nil && onOtherSide.Rule == nil
 }
 
+// counterpartRules takes an entry that has no rules for a host on one side. It returns those of the entries that
+// have some only on that side, as the samples have to reach the rules that may answer in its place.
+func counterpartRules(given *Entry, host string, own, other side) (rules []*Rule) {
+	for _, entry := range own.entriesOver(host) {
+		twin := other.entry(entry.key())
+		if mayBeOneWorld(given.World, own, entry.World, other) && len(twin.allRulesOver(host)) == 0 {
+			rules = append(rules, entry.allRulesOver(host)...)
+		}
+	}
+	return rules
+}
+
 // mayBeOneWorld takes two worlds, each with the side that has lost it if it has been renamed.
 // The world of plain files may be any.
 func mayBeOneWorld(a string, lostA side, b string, lostB side) bool {

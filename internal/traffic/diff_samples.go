@@ -53,9 +53,9 @@ func (e *Entry) allRulesOver(host string) []*Rule {
 }
 
 // samplesOf crosses each socket of some rules with each of their paths and conditions, up to limit of the last two.
+// It also has requests that two rules compete for, though neither's own samples reach the other.
 func samplesOf(rules []*Rule, host string, limit int) []Request {
 	var origins, plain, own []Request
-	var paths []string
 	seen := sets.New[string]()
 	for _, rule := range rules {
 		for _, origin := range rule.origins(host) {
@@ -67,12 +67,14 @@ func samplesOf(rules []*Rule, host string, limit int) []Request {
 				own = append(own, rule.samplesFrom(origin)...)
 			}
 		}
-		for _, path := range rule.path.samples() {
-			if isNew(seen, path) {
-				paths = append(paths, path)
-			}
-		}
 	}
+	tests := pathTestsOf(rules)
+	paths := samplePaths(tests)
+	room := max(limit/max(len(paths), 1), minVariations)
+	overlaps := overlappingPaths(tests, paths, limit)
+	// A third rule may take what two share, apart from its own exception.
+	deeper := overlappingPaths(tests, overlaps, limit-len(overlaps))
+	paths = slices.Concat(paths, overlaps, deeper)
 	for _, request := range origins {
 		for _, path := range paths {
 			request.Path = path
@@ -80,9 +82,7 @@ func samplesOf(rules []*Rule, host string, limit int) []Request {
 		}
 	}
 	var varied []Request
-	variations := variationsOf(rules)
-	room := max(limit/max(len(paths), 1), minVariations)
-	for _, vary := range variations[:min(len(variations), room)] {
+	for _, vary := range withPairs(variationsOf(rules), room) {
 		for _, request := range plain {
 			varied = append(varied, vary(request)...)
 		}
@@ -90,11 +90,45 @@ func samplesOf(rules []*Rule, host string, limit int) []Request {
 	return slices.Concat(plain, own, varied)
 }
 
+// pathTestsOf also has those of the rules' conditions, as a rule may gain or lose an exception.
+func pathTestsOf(rules []*Rule) (tests []*pathTest) {
+	for _, rule := range rules {
+		tests = append(tests, &rule.path)
+		for _, each := range rule.conditions {
+			switch {
+			case each.On != route.RequestPath:
+			case each.pattern != nil:
+				tests = append(tests, &pathTest{kind: byPattern, pattern: each.pattern})
+			case each.IsPrefix:
+				tests = append(tests, &pathTest{kind: startsWith, start: tidy(each.Value)})
+			default:
+				tests = append(tests, &pathTest{kind: equals, start: tidy(each.Value)})
+			}
+		}
+	}
+	return tests
+}
+
+func samplePaths(tests []*pathTest) (paths []string) {
+	seen := sets.New[string]()
+	for _, test := range tests {
+		for _, path := range test.samples() {
+			if isNew(seen, path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}
+
+// variation makes requests from one, by adding what some rule asks for beside the path.
+type variation func(Request) []Request
+
 // minVariations are tried however many paths a host has.
 const minVariations = 8
 
-// variationsOf returns, for each canary and each set of conditions, a function that makes a request meet it.
-func variationsOf(rules []*Rule) (variations []func(Request) []Request) {
+// variationsOf returns one for each canary, each set of conditions and each exception.
+func variationsOf(rules []*Rule) (variations []variation) {
 	seen := sets.New[string]()
 	for _, rule := range rules {
 		if len(rule.conditions) > 0 && isNew(seen, rule.Conditions().String()) {
@@ -102,7 +136,7 @@ func variationsOf(rules []*Rule) (variations []func(Request) []Request) {
 		}
 		for _, each := range rule.conditions {
 			// A rule that gains or loses an exception changes only for the requests that it excepts.
-			if (each.Negated || each.On == route.RequestPath) && isNew(seen, "given "+each.String()) {
+			if each.Negated && each.On != route.RequestPath && isNew(seen, "given "+each.String()) {
 				variations = append(variations, func(request Request) []Request {
 					return []Request{each.give(rule.meet(request))}
 				})

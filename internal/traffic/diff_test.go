@@ -32,6 +32,9 @@ func TestDiff(t *testing.T) {
 	}
 	skipped := compatible("web", "a.test/admin", header)
 	unsure := ingress("kong", "web", "~a.test/admin")
+	api := ingress("traefik", "api", "a.test/api")
+	lastSegment := ingress("traefik", "cart", "~a.test/cart$", traefik+"router.pathmatcher: PathRegexp")
+	byHeader := httpRoute("side", "matches: [{headers: [{name: X-Side, value: b}]}]")
 	cart := ingress("nginx", "cart", "a.test/api/v2/cart")
 	for name, c := range map[string]struct {
 		before, after []string
@@ -99,6 +102,18 @@ func TestDiff(t *testing.T) {
 		"left to a path that may not take it": {
 			[]string{unsure, `{ingress: exact, class: kong, routes: [a.test/admins web:80]}`}, []string{unsure},
 			"moved http://a.test/admins",
+		},
+		"a pattern that takes a part of a prefix": {
+			[]string{api}, []string{api, lastSegment}, "added http://a.test/cart, moved http://a.test/api/cart",
+		},
+		"a pattern that takes a part of a prefix at another entry": {
+			[]string{ingress("kong", "api", "a.test/api")}, []string{api, lastSegment},
+			"added http://a.test/apizzz, added http://a.test/cart, " +
+				"entered http://a.test/api, moved http://a.test/api/cart",
+		},
+		"a method that takes a part of a header's requests": {
+			[]string{onlyHTTP, byHeader}, []string{onlyHTTP, byHeader, httpRoute("post", "matches: [{method: POST}]")},
+			"added http://a.test/, moved http://a.test/",
 		},
 		"a pattern deleted above another's path": {
 			[]string{ingress("nginx", "api", "~a.test/api(/|$)(.*)", nginx+`use-regex: "true"`), cart}, []string{cart},

@@ -201,7 +201,9 @@ func (c *condition) give(request Request) Request {
 	case route.Header:
 		request = request.withHeader(c.Name, value)
 	case route.Parameter:
-		request.Query = strings.TrimPrefix(request.Query+"&"+url.Values{c.Name: {value}}.Encode(), "&")
+		query, _ := url.ParseQuery(request.Query) // it returns the pairs that are sound
+		query.Set(c.Name, value)
+		request.Query = query.Encode()
 	case route.RequestPath:
 		request.Path = tidy(value)
 	}

@@ -30,6 +30,15 @@ func (f fleet) isFree(match ...string) bool {
 	return !f.taken[key]
 }
 
+// change returns two sets of count routes, which have half of them in common.
+func (f fleet) change(count int, route func(fleet, string) []string) (before, after []string) {
+	var routes [][]string
+	for i := range count + count/2 {
+		routes = append(routes, route(f, fmt.Sprint("r", i)))
+	}
+	return slices.Concat(routes[:count]...), slices.Concat(routes[count/2:]...)
+}
+
 func ingressOf(name, class, host, path, pathType, service string, annotations []string, spec string) string {
 	return fmt.Sprintf(`{ingress: %s, class: %s, annotations: {%s}, spec: {rules: [{host: %q, http: {paths: [`+
 		`{path: %q, pathType: %s, backend: {service: {name: %s, port: {number: 80}}}}]}}], %s}}`,

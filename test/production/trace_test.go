@@ -103,18 +103,14 @@ func TestTraceAndDiffAgreeWithTraefik(t *testing.T) {
 		for seed := *fleetSeed; seed < *fleetSeed+uint64(*fleetRounds); seed++ {
 			t.Run(fmt.Sprint(provider.via, " seed ", seed), func(t *testing.T) {
 				f := fleet{rand.New(rand.NewPCG(seed, 0)), map[string]bool{}}
-				var routes [][]string
-				for i := range provider.count + provider.count/2 {
-					routes = append(routes, provider.route(f, fmt.Sprint("r", i)))
-				}
+				before, after := f.change(provider.count, provider.route)
 				probes := make([]probe, probesPerFleet)
 				for i := range probes {
 					probes[i] = provider.probe(f)
 				}
 				run := fleetRun{o, usher, provider.via, base, provider.markers}
 				run.T = t
-				run.compare(slices.Concat(routes[:provider.count]...), slices.Concat(routes[provider.count/2:]...),
-					probes)
+				run.compare(before, after, probes)
 			})
 		}
 	}
@@ -145,7 +141,10 @@ func (r fleetRun) compare(before, after []string, probes []probe) {
 	if strings.Contains(r.via, ",") {
 		return
 	}
-	type change struct{ Before, After traced }
+	type change struct {
+		Change        string
+		Before, After traced
+	}
 	diff := outputOf[struct{ Changes []change }](r, "diff", "-o", "json", oldFile, newFile)
 	changed := 0
 	for i, p := range probes {
@@ -155,7 +154,9 @@ func (r fleetRun) compare(before, after []string, probes []probe) {
 		}
 		changed++
 		if !slices.ContainsFunc(diff.Changes, func(line change) bool {
-			return line.Before.Route+line.Before.Field == was.Route+was.Field &&
+			// Such a line has the route that served the URL under HTTPS, where none served it under HTTP.
+			wasOnlySecure := line.Change == "plaintext" && was.Route == ""
+			return (wasOnlySecure || line.Before.Route+line.Before.Field == was.Route+was.Field) &&
 				line.After.Route+line.After.Field == now.Route+now.Field
 		}) {
 			r.Errorf("%v went from %s (%s) to %s (%s), and no line says so", p, oldAnswers[i], was.Route, newAnswers[i],
