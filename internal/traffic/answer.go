@@ -132,6 +132,10 @@ func (r *Rule) isDroppedIfBroken() bool {
 	return r.table.dropsBroken || r.hasSkippedResource()
 }
 
+func (r *Rule) hasBrokenBackend() bool {
+	return slices.ContainsFunc(r.backends, func(backend Backend) bool { return r.keptFaultOf(&backend) != "" })
+}
+
 // findRivals leaves out those that would answer alike.
 func (a *Answer) findRivals() {
 	const maxRivals = 8
@@ -162,7 +166,12 @@ func (r *Rule) answer(request Request) Answer {
 			return a
 		}
 	}
-	for _, redirect := range r.redirects {
+	redirects := r.redirects
+	// A rule that the controller leaves out does not redirect either.
+	if len(redirects) > 0 && r.isDroppedIfBroken() && r.hasBrokenBackend() {
+		redirects = nil
+	}
+	for _, redirect := range redirects {
 		a.Location, a.Status = redirect(request)
 		if a.Status != 0 {
 			break

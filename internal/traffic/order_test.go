@@ -128,6 +128,13 @@ func TestWhatAControllerSkips(t *testing.T) {
 		}},
 		{"a resource backend below another path", []string{bucket("nginx"), ingress("nginx", "root", "a.test/")},
 			map[string]string{"a.test/files": "root"}},
+		{"a redirect without its Service", []string{
+			`{kind: Middleware, name: up, spec: {redirectScheme: {scheme: https}}}`,
+			ingress("traefik", "gone", "a.test/", traefik+"router.middlewares: shop-up@kubernetescrd"),
+			ingress("traefik", "web", "b.test/", traefik+"router.middlewares: shop-up@kubernetescrd"),
+		}, map[string]string{
+			"http://a.test/": "error: Service shop/gone does not exist", "http://b.test/": "302 https://b.test/",
+		}},
 		{"a resource backend on another controller", []string{bucket("own")},
 			map[string]string{"a.test/files": "files"}},
 	})

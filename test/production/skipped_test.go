@@ -16,7 +16,7 @@ func TestTraceKnowsWhatTraefikSkips(t *testing.T) {
 		bucket   = `ingress: $NAME, spec: {rules: [{host: $HOST, http: {paths: [{path: /a, pathType: Prefix, ` +
 			`backend: {resource: {apiGroup: a.test, kind: Bucket, name: files}}}]}}]}`
 		ingressRoute = `kind: IngressRoute, name: $NAME, spec: {routes: [{` +
-			`match: 'Host("$HOST") && PathPrefix("/a")', services: [{name: outside, port: $PORT}]}]}`
+			`match: 'Host("$HOST") && PathPrefix("/a")', %s}]}`
 	)
 	withSnippet := func(name string) string {
 		return `ingress: $NAME, routes: [$HOST/a web:80], annotations: {` + byNginx + name + `: 'add_header X-A b;'}`
@@ -28,11 +28,15 @@ func TestTraceKnowsWhatTraefikSkips(t *testing.T) {
 		{"compatible", withSnippet("auth-snippet"), snippets, "web"},
 		{"compatible", `ingress: $NAME, routes: [$HOST/a web:80, "$HOST/b+ web:80"]`, patterns, "web"},
 		{"own", `ingress: $NAME, routes: [$HOST/a outside:$PORT]`, external, "web"},
-		{"", ingressRoute, external, "web"},
+		{"", fmt.Sprintf(ingressRoute, "services: [{name: outside, port: $PORT}]"), external, "web"},
 
 		// No flag helps these.
 		{"own", bucket, "", "main"},
 		{"compatible", bucket, "", "main"},
+		{"own", `ingress: $NAME, routes: [$HOST/a gone:80], annotations: {` + byTraefik +
+			`router.middlewares: oracle-upgrade@kubernetescrd}`, "", "main"},
+		{"", fmt.Sprintf(ingressRoute, "middlewares: [{name: upgrade}], services: [{name: gone, port: 80}]"),
+			"", "main"},
 
 		// These need none.
 		{"own", withSnippet("server-snippet"), "", "web"},
@@ -52,6 +56,7 @@ func TestTraceKnowsWhatTraefikSkips(t *testing.T) {
 			run := fleetRun{oracle: startOracle(t, flags...), usher: usher}
 			apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Service, metadata: {name: outside, namespace: oracle},
   spec: {type: ExternalName, externalName: 127.0.0.1, ports: [{port: %s}]}}`, run.port))
+			run.write(`{kind: Middleware, name: upgrade, spec: {redirectScheme: {scheme: https}}}`)
 			for i, c := range cases {
 				name := fmt.Sprint("skip", i)
 				fill := strings.NewReplacer("$NAME", name, "$HOST", name+".test").Replace
