@@ -134,11 +134,7 @@ func (s *server) protectionOf(rule *Rule) Protection {
 // defaultRules returns the default backends that may get what no path of the host takes.
 // That of the oldest Ingress does, and files may not tell which that is.
 func (s *server) defaultRules(host string) (rules []*Rule) {
-	ruleOf := func(m *member) *Rule { return &Rule{member: m} }
-	oldest := slices.MinFunc(s.members, func(a, b *member) int {
-		order, _ := byAge(ruleOf(a), ruleOf(b), -1)
-		return order
-	})
+	oldest := oldestOf(s.members)
 	someLackOne := slices.ContainsFunc(s.members, func(m *member) bool { return m.Route.Default == nil })
 	ageIsKnown := oldest.Route.Created != ""
 	for _, m := range s.members {
@@ -153,6 +149,14 @@ func (s *server) defaultRules(host string) (rules []*Rule) {
 		rules = append(rules, rule)
 	}
 	return rules
+}
+
+// oldestOf takes, of two that were created in one second, the last by name.
+func oldestOf(members []*member) *member {
+	return slices.MinFunc(members, func(a, b *member) int {
+		order, _ := byAge(&Rule{member: a}, &Rule{member: b}, -1)
+		return order
+	})
 }
 
 // locations returns the rule with its path and rank, and any that nginx adds for it.

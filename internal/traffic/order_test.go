@@ -110,6 +110,31 @@ func TestWhatTraefikLeavesOpen(t *testing.T) {
 	})
 }
 
+func TestTraefikGivesAnAliasToTheOldestIngress(t *testing.T) {
+	const provider = `{kind: IngressPolicy, name: p, spec: {controller: {type: TraefikNginx}}}`
+	const alias = nginx + "server-alias: a-long-alias.example.test"
+	root, api := ingress("nginx", "root", "a.test/", alias), ingress("nginx", "api", "a.test/api", alias)
+	other := ingress("nginx", "other", "b.test/", alias)
+	play(t, []scene{
+		{"one names it", []string{provider, root, ingress("nginx", "other", "b.test/")}, map[string]string{
+			"a-long-alias.example.test/": "root", "a.test/": "root",
+		}},
+		{"the root is older", []string{provider, created(root, "2020"), created(api, "2021")}, map[string]string{
+			"a-long-alias.example.test/api": "root", "a.test/api": "root",
+		}},
+		{"the API is older", []string{provider, created(root, "2021"), created(api, "2020")}, map[string]string{
+			"a-long-alias.example.test/": "none", "a-long-alias.example.test/api": "api", "a.test/api": "api",
+		}},
+		{"they are as old", []string{provider, created(root, "2020"), created(other, "2020")}, map[string]string{
+			"a-long-alias.example.test/": "root",
+		}},
+		{"their ages are unknown", []string{provider, root, api, other}, map[string]string{
+			"a-long-alias.example.test/": "unknown: oldest Ingress", "a.test/api": "unknown: oldest Ingress",
+			"a.test/": "root", "b.test/": "other",
+		}},
+	})
+}
+
 // What Traefik skips is held against the real one, in test/production.
 func TestWhatAControllerSkips(t *testing.T) {
 	const outside = `{service: web, spec: {type: ExternalName, externalName: far.test}}`

@@ -34,6 +34,9 @@ func newTraefikOrder(read func(*table, []*member), dropsBroken bool) *order {
 			if winner.isTCP() != loser.isTCP() {
 				return "one takes connections and the other requests, and Usher knows no order between those"
 			}
+			if winner.outranksOnlyByAlias(loser) {
+				return "an alias makes a rule longer, but " + contestedAlias
+			}
 			own := winner.unusualEntryPoints()
 			if len(own) == 0 || slices.Equal(own, loser.unusualEntryPoints()) {
 				return ""

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -18,6 +19,7 @@ var traefikNginxOrder = newTraefikOrder(readTraefikNginx, false)
 func readTraefikNginx(t *table, members []*member) {
 	isRuleHost, isPatternHost := ruleHosts(members), patternHosts(members)
 	certified, canaries := certificatesOf(members...), canariesOf(members)
+	owners := aliasOwners(members, isRuleHost)
 	for _, m := range members {
 		if m.isNginxCanary() {
 			continue
@@ -25,16 +27,22 @@ func readTraefikNginx(t *table, members []*member) {
 		aliases := m.nginxAliases(isRuleHost)
 		for _, rule := range append(m.rules(), m.defaultRulesOfHosts()...) {
 			rule.TLS, rule.canary = certified.cover(rule.Host), canaries[rule.upstream()]
-			hosts := []string{rule.Host}
+			var own, contested []string
 			if rule.Host != "" {
-				hosts = append(hosts, aliases...)
+				own, contested = m.sortAliases(aliases, owners)
 			}
-			text := traefikRule(traefikHosts(hosts...), rule.readTraefikNginxPath(isPatternHost[rule.Host]))
+			hosts := append([]string{rule.Host}, own...)
+			allHosts := traefikHosts(slices.Concat(hosts, contested)...)
+			text := traefikRule(allHosts, rule.readTraefikNginxPath(isPatternHost[rule.Host]))
 			rule.rank = rank{boolRank(text != ""), len(text)}
+			rule.contestedPriority = len(allHosts) - len(traefikHosts(hosts...))
 			rule.readTraefikNginxAction()
 			for _, router := range append(rule.canaryRouters(text), rule) {
 				for _, host := range hosts {
 					t.add(router.forHost(host))
+				}
+				for _, alias := range contested {
+					t.add(router.forContestedAlias(alias))
 				}
 			}
 			if www := rule.wwwRule(isRuleHost); www != nil && t.byHost[www.Host] == nil {

@@ -83,6 +83,8 @@ type Rule struct {
 	sockets []socket
 
 	rank rank
+	// contestedPriority is the part of a priority on Traefik that comes from aliases which the route may not get.
+	contestedPriority int
 	// position is the rule's place among those of its table, which keeps that within a route.
 	position int
 	// implied is set for a rule that the controller adds to those that are written.

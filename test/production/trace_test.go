@@ -171,9 +171,9 @@ func (r fleetRun) compare(before, after []string, probes []probe) {
 
 // serveAndTrace returns a file with the routes, and for each probe the real answer and the trace.
 func (r fleetRun) serveAndTrace(routes []string, probes []probe) (file string, answers []string, traces []traced) {
-	manifests := r.serve(routes)
+	stored := r.serve(routes)
 	file = filepath.Join(r.TempDir(), "fleet.json")
-	must(r.T, os.WriteFile(file, []byte(strings.Join(slices.Concat(r.base, manifests), "\n")), 0o600))
+	must(r.T, os.WriteFile(file, []byte(strings.Join(r.base, "\n")+"\n"+stored), 0o600))
 	ties := 0
 	for _, p := range probes {
 		args := []string{"trace", "-o", "json", "--via", r.via, "-X", p.method, "http://" + p.host + p.path, file}
@@ -195,13 +195,14 @@ func (r fleetRun) serveAndTrace(routes []string, probes []probe) (file string, a
 	return file, answers, traces
 }
 
-// serve replaces all routes, and returns their manifests once Traefik has them.
-func (r fleetRun) serve(routes []string) (manifests []string) {
+// serve replaces all routes. Once Traefik has them, it returns them as they are stored, which tells their ages.
+func (r fleetRun) serve(routes []string) string {
+	var manifests []string
 	for _, text := range routes {
 		manifests = append(manifests, oracleJSON(text))
 	}
 	kubectl(r.T, "delete", "ingresses,httproutes,ingressroutes", "--all", "--wait=false", "-n", oracleNamespace)
-	stdout(r.T, bed.Kubectl(strings.Join(manifests, "\n"), "create", "-f", "-"))
+	stored := stdout(r.T, bed.Kubectl(strings.Join(manifests, "\n"), "create", "-f", "-", "-o", "json"))
 	// A provider that serves its marker has seen all that came before. The long host outranks any other rule.
 	name := fmt.Sprintf("marker-%x-%s", rand.Uint64(), strings.Repeat("x", 28))
 	for _, marker := range r.markers {
@@ -220,7 +221,7 @@ func (r fleetRun) serve(routes []string) (manifests []string) {
 		return nil
 	})
 	lastMarkers = []string{name + "-own.test", name + "-nginx.test", name + "-gateway.test", name + "-crd.test"}
-	return manifests
+	return stored
 }
 
 // lastMarkers are the hosts that tell whether the fleet before is gone.
