@@ -24,7 +24,7 @@ func (d *differ) counterpart(given Answer, own, other side) Answer {
 			continue
 		}
 		// One of the same world is the best, and then one with a route for the host.
-		score := 1 + 2*boolRank(entry.World == world) + boolRank(answer.isByHost())
+		score := 2*boolRank(entry.World == world) + boolRank(answer.isByHost())
 		if score >= best {
 			found, best = answer, score
 		}

@@ -12,10 +12,11 @@ const contestedAlias = "Traefik gives an alias to the oldest Ingress that names 
 func aliasOwners(members []*member, isRuleHost map[string]bool) map[string]*member {
 	claimants := map[string][]*member{}
 	for _, m := range members {
+		if m.isNginxCanary() {
+			continue
+		}
 		for _, alias := range m.nginxAliases(isRuleHost) {
-			if !m.isNginxCanary() {
-				claimants[alias] = append(claimants[alias], m)
-			}
+			claimants[alias] = append(claimants[alias], m)
 		}
 	}
 	owners := map[string]*member{}

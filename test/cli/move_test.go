@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -83,9 +82,7 @@ type trafficChanges struct {
 
 func (r result) traffic(t *testing.T) trafficChanges {
 	t.Helper()
-	var document struct{ Traffic trafficChanges }
-	must(t, json.Unmarshal([]byte(r.stdout), &document))
-	return document.Traffic
+	return decoded[struct{ Traffic trafficChanges }](t, r).Traffic
 }
 
 func (r result) expectChanges(t *testing.T, want ...string) {
@@ -146,10 +143,8 @@ func TestAMoveShowsAPatternThatStopsMatching(t *testing.T) {
 
 	// diff says the same of the moved manifest.
 	moved := short(team.namespace, strings.Replace(pattern, "class: nginx", "class: edge", 1))
-	var diff trafficChanges
-	output := usher(t, moved, "diff", "--cluster", "--kubeconfig", team.kubeconfig, "--policy", team.classes,
-		"-o", "json", "-").stdout
-	must(t, json.Unmarshal([]byte(output), &diff))
+	diff := decoded[trafficChanges](t, usher(t, moved, "diff", "--cluster", "--kubeconfig", team.kubeconfig,
+		"--policy", team.classes, "-o", "json", "-"))
 	if !slices.Equal(diff.Changes, got.traffic(t).Changes) {
 		t.Errorf("diff has %+v, and the audit %+v", diff.Changes, got.traffic(t).Changes)
 	}
