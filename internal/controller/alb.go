@@ -94,16 +94,26 @@ func shareGroup(c Instance, a, b *route.Traits) (shares, settled bool) {
 	return a.Group != "" && a.Group == b.Group && c.shareListener(a, b), true
 }
 
-// albMarks reads the target type of a Service, which counts over the Ingress's.
-func albMarks(annotations map[string]string) kube.Marks {
+// albMarks reads the target type and the auth-type of a Service, which count over the Ingress's.
+func albMarks(annotations map[string]string) (marks kube.Marks) {
 	switch annotations[albTargetType] {
 	case "ip":
-		return albTargetsPods
+		marks = albTargetsPods
 	case "instance":
-		return albTargetsNodes
-	default:
-		return 0
+		marks = albTargetsNodes
 	}
+	switch annotations[albPrefix+"auth-type"] {
+	case "cognito", "oidc":
+		marks |= albSignsIn
+	case "none":
+		marks |= albSignsNobodyIn
+	}
+	return marks
+}
+
+// ALBSignsIn reports whether a Service's auth-type makes people sign in, and whether it has one at all.
+func ALBSignsIn(service kube.Marks) (signsIn, isSet bool) {
+	return service&albSignsIn != 0, service&(albSignsIn|albSignsNobodyIn) != 0
 }
 
 // ListenPorts reads the annotation listen-ports. It returns nil for one that is malformed.

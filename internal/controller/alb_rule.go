@@ -41,6 +41,11 @@ type albAction struct {
 			Weight  *int32              `json:"weight"`
 		} `json:"targetGroups"`
 	} `json:"forwardConfig"`
+	Redirect struct {
+		Protocol string `json:"protocol"`
+		Host     string `json:"host"`
+		Path     string `json:"path"`
+	} `json:"redirectConfig"`
 }
 
 type albCondition struct {
@@ -77,17 +82,34 @@ func conditionsEffect(text string) Effect {
 // readActions adds the Services inside each action that a backend stands for.
 // An absent annotation is no error: Argo Rollouts adds it later.
 func readActions(r *route.Route) {
-	seen := map[string]bool{}
+	upgrades := map[string]bool{}
 	for _, backend := range r.Backends {
 		if backend.Port.Name != ALBActionPort {
 			continue
 		}
 		backend.Except |= byALB
-		if !seen[backend.Service] {
-			seen[backend.Service] = true
+		if _, seen := upgrades[backend.Service]; !seen {
+			upgrades[backend.Service] = isUpgrade(r.Annotations[albActions+backend.Service])
 			r.Backends = append(r.Backends, ALBForwards(r, backend.Service)...)
 		}
 	}
+	for i := range r.Matches {
+		// The controller leaves such a redirect out under HTTPS, where an equal path then gets the requests.
+		if match := &r.Matches[i]; upgrades[match.FirstService()] && match.Backends[0].Port.Name == ALBActionPort {
+			match.Detail |= route.SomeRequests
+		}
+	}
+}
+
+// isUpgrade reports whether an action redirects to the same URL under HTTPS.
+func isUpgrade(text string) bool {
+	var action albAction
+	if json.Unmarshal([]byte(text), &action) != nil {
+		return false
+	}
+	to := action.Redirect
+	return action.Type == "redirect" && to.Protocol == "HTTPS" &&
+		cmp.Or(to.Host, "#{host}") == "#{host}" && cmp.Or(to.Path, "/#{path}") == "/#{path}"
 }
 
 func doubtAction(c Instance, backend *route.Backend) string {

@@ -13,6 +13,8 @@ import (
 const (
 	albTargetsPods kube.Marks = 1 << iota
 	albTargetsNodes
+	albSignsIn
+	albSignsNobodyIn
 	gceWithoutNEG
 )
 

@@ -4,7 +4,7 @@ import "ingress-usher.io/usher/internal/route"
 
 // Skip says why a controller with its default flags leaves out a route, or a part of one. It is zero if it does not.
 type Skip struct {
-	// Cause is what the route has, such as "a configuration-snippet".
+	// Cause is what the route has, such as "the annotation server-snippet".
 	Cause string
 	// Flag makes the controller serve it after all.
 	Flag string

@@ -8,13 +8,16 @@ import (
 	"strconv"
 	"strings"
 
+	networkingv1 "k8s.io/api/networking/v1"
+
 	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/route"
 )
 
-// maxALBValues bounds the hosts, and the paths, of one rule. AWS allows fewer.
-const maxALBValues = 8
+// maxALBValues bounds the hosts, and the paths, of one rule. AWS allows as many values in all.
+const maxALBValues = 5
 
 // FixedResponse is the kind of a backend that is the load balancer's own answer. Its name is the status.
 var FixedResponse = kube.Kind{Name: "FixedResponse"}
@@ -27,14 +30,14 @@ type albRedirect struct {
 	Protocol, Host, Port, Path, Query, StatusCode string
 }
 
-// readALBAction replaces a backend that stands for an annotation.
-func (r *Rule) readALBAction() {
+// readALBAction replaces a backend that stands for an annotation. It returns the action if that is a redirect.
+func (r *Rule) readALBAction() *albRedirect {
 	name := r.Match.FirstService()
 	if r.alb("transforms."+name) != "" {
 		r.doubtAnnotations([]string{albPrefix + "transforms." + name})
 	}
 	if name == "" || r.backends[0].Port.Name != controller.ALBActionPort {
-		return
+		return nil
 	}
 	var action struct {
 		Type                string
@@ -43,11 +46,12 @@ func (r *Rule) readALBAction() {
 	}
 	r.backends = nil
 	if json.Unmarshal([]byte(r.alb("actions."+name)), &action) != nil {
-		return
+		return nil
 	}
 	switch action.Type {
 	case "redirect":
 		r.redirects = append(r.redirects, action.RedirectConfig.apply)
+		return &action.RedirectConfig
 	case "fixed-response":
 		r.backends = []Backend{{
 			Ref: kube.Ref{Kind: FixedResponse, Name: action.FixedResponseConfig.StatusCode}, Weight: 1,
@@ -58,6 +62,47 @@ func (r *Rule) readALBAction() {
 			r.backends = []Backend{{Ref: kube.Ref{Kind: targetGroup, Name: name}, Weight: 1}}
 		}
 	}
+	return nil
+}
+
+// readALBAuthentication leaves the rule the protection that is its own, and not that of a listener.
+func (r *Rule) readALBAuthentication() {
+	const authType = albPrefix + "auth-type"
+	r.Protection = slices.DeleteFunc(slices.Clone(r.protection), func(each controller.Safeguard) bool {
+		return each.Kind == controller.SourceRanges || each.By == albPrefix+"mutual-authentication"
+	})
+	if len(r.backends) != 1 || r.backends[0].Written == nil {
+		return
+	}
+	// The annotation of a rule's only Service counts over that of its Ingress. One that cannot be read has none.
+	backend := r.backends[0]
+	service, _ := lookup.Get[*kube.Service](r.View, kube.Services, backend.Namespace, backend.Name)
+	if service == nil {
+		return
+	}
+	signsIn, isSet := controller.ALBSignsIn(service.Marks)
+	if isSet {
+		r.Protection = slices.DeleteFunc(r.Protection, func(each controller.Safeguard) bool { return each.By == authType })
+	}
+	if signsIn {
+		r.Protection = append(r.Protection,
+			controller.Safeguard{Kind: controller.Authentication, By: authType + " of " + backend.Ref.String()})
+	}
+}
+
+// leadsBack reports whether the controller takes the redirect of a rule on a listener to lead to that same rule.
+func (c albRedirect) leadsBack(rule *Rule, on socket) bool {
+	keeps := func(written, placeholder, own string) bool {
+		return written == "" || written == placeholder || written == own
+	}
+	ownPath := rule.Match.Path
+	if rule.Match.Type == networkingv1.PathTypePrefix && ownPath == "/" {
+		ownPath = "/*"
+	}
+	return !rule.IsDefault() && !rule.isALBPattern() &&
+		keeps(c.Protocol, "#{protocol}", strings.ToUpper(on.scheme)) &&
+		keeps(c.Port, "#{port}", strconv.Itoa(int(on.port))) &&
+		keeps(c.Host, "#{host}", rule.Host) && keeps(c.Path, "/#{path}", ownPath) && keeps(c.Query, "#{query}", "")
 }
 
 func (c albRedirect) apply(request Request) (Request, int) {
@@ -69,19 +114,19 @@ func (c albRedirect) apply(request Request) (Request, int) {
 		Path: fill(cmp.Or(c.Path, "/#{path}")), Query: fill(cmp.Or(c.Query, "#{query}")),
 	}
 	port, _ := strconv.ParseInt(fill(cmp.Or(c.Port, "#{port}")), 10, 32)
-	to = to.onPort(int32(port))
-	// The controller leaves out a redirect that would lead to itself, as one to HTTPS does on that listener.
-	if to.URL() == request.URL() {
-		return request, 0
-	}
 	status, _ := strconv.Atoi(strings.TrimPrefix(c.StatusCode, "HTTP_"))
-	return to, cmp.Or(status, http.StatusMovedPermanently)
+	return to.onPort(int32(port)), cmp.Or(status, http.StatusMovedPermanently)
 }
 
 type albValues struct{ Values, RegexValues []string }
 
+func (v *albValues) add(more albValues) {
+	v.Values = append(v.Values, more.Values...)
+	v.RegexValues = append(v.RegexValues, more.RegexValues...)
+}
+
 // patterns returns a regular expression for each value.
-func (v albValues) patterns() []string {
+func (v *albValues) patterns() []string {
 	patterns := slices.Clone(v.RegexValues)
 	for _, glob := range v.Values {
 		patterns = append(patterns, globPattern(glob))
@@ -105,6 +150,9 @@ type albCondition struct {
 
 // withALBConditions returns the rule for each host and path that its conditions give it.
 func (r *Rule) withALBConditions() (rules []*Rule) {
+	if r.IsDefault() {
+		return []*Rule{r}
+	}
 	key := "conditions." + r.Match.FirstService()
 	var written []albCondition
 	// The controller changes nothing while it cannot read them, and annotation-invalid says so.
@@ -114,9 +162,9 @@ func (r *Rule) withALBConditions() (rules []*Rule) {
 	for _, each := range written {
 		switch each.Field {
 		case "host-header":
-			hosts = each.HostHeaderConfig
+			hosts.add(each.HostHeaderConfig)
 		case "path-pattern":
-			paths = each.PathPatternConfig
+			paths.add(each.PathPatternConfig)
 		case "source-ip":
 			r.Protection = append(r.Protection,
 				controller.Safeguard{Kind: controller.SourceRanges, By: albPrefix + key})

@@ -129,7 +129,7 @@ func (r *Rule) isDroppedIfBroken() bool {
 	if r.isIngressRoute() {
 		return len(r.backends) > 0
 	}
-	return r.table.dropsBroken || r.hasSkippedResource()
+	return r.table.dropsBroken || r.leftOut != "" || r.hasSkippedResource()
 }
 
 func (r *Rule) hasBrokenBackend() bool {
@@ -160,6 +160,10 @@ func (a *Answer) findRivals() {
 // answer returns what the rule does with a request that it has won.
 func (r *Rule) answer(request Request) Answer {
 	a := Answer{Request: request, Rule: r, Likely: Redirected, Forwarded: request}
+	if r.leftOut != "" {
+		a.Likely, a.Fault = Failed, r.leftOut
+		return a
+	}
 	if r.LacksExtension != nil {
 		if at := slices.IndexFunc(r.absent, r.LacksExtension); at >= 0 {
 			a.Likely, a.Fault = Failed, finding.Quote(r.absent[at].Name)+" leads to a Middleware that does not exist"
@@ -264,9 +268,12 @@ func (m *member) faultOf(backend *Backend) string {
 	return backend.Ref.String() + " has no port " + kube.PortText(backend.Port)
 }
 
-// IsUpgrade reports whether the answer is a redirect to the same URL under HTTPS.
+// IsUpgrade reports whether the answer is a redirect to the same URL under HTTPS, a slash at its end aside.
 func (a *Answer) IsUpgrade() bool {
-	return a.Likely == Redirected && a.Request.Scheme == HTTP && a.Location.URL() == a.Request.withScheme(HTTPS).URL()
+	if a.Likely != Redirected || a.Request.Scheme != HTTP {
+		return false
+	}
+	return strings.TrimSuffix(a.Location.URL(), "/") == strings.TrimSuffix(a.Request.withScheme(HTTPS).URL(), "/")
 }
 
 // destination is equal for two answers that send a request to the same place.
@@ -275,7 +282,7 @@ func (a *Answer) destination() string {
 	case Redirected:
 		// Controllers differ in the status with which they send a browser on to HTTPS.
 		if a.IsUpgrade() {
-			return a.Location.URL()
+			return a.Request.withScheme(HTTPS).URL()
 		}
 		return fmt.Sprint(a.Status, " ", a.Location.URL())
 	case Served, Failed:

@@ -33,7 +33,7 @@ func (r *Rule) upstream() upstream {
 	return upstream{r.backends[0].Ref, r.backends[0].Port}
 }
 
-// canariesOf returns the first canary of each upstream.
+// canariesOf returns the first canary of each upstream, as Traefik's provider pairs them.
 func canariesOf(members []*member) map[upstream]*canary {
 	type place struct{ host, path, pathType string }
 	placeOf := func(r *Rule) place { return place{r.Host, r.Match.Written(), string(r.Match.Type)} }

@@ -101,18 +101,27 @@ func (d *differ) compare(before, after *Entry) {
 			rules = append(rules, counterpartRules(before, host, d.before, d.after)...)
 		}
 		for _, request := range samplesOf(rules, host, max(before.limit, after.limit)) {
-			d.compareAnswers(before.askWithTLS(request), after.askWithTLS(request))
+			was, now := before.Ask(request), after.Ask(request)
+			if !was.usesDefaultCertificate() && !now.usesDefaultCertificate() {
+				was, now = withTLS(was), withTLS(now)
+			}
+			d.compareAnswers(was, now)
 		}
 	}
 }
 
-// askWithTLS counts an HTTPS request as unanswered where plain HTTP works and the host has no certificate.
-func (e *Entry) askWithTLS(request Request) Answer {
-	answer := e.Ask(request)
-	if rule := answer.Rule; rule != nil && request.Scheme == HTTPS && !rule.TLS && rule.table.doubt == "" {
-		return Answer{Request: request, Entry: e, Likely: None}
+// withTLS counts an HTTPS request as unanswered where plain HTTP works and the host has no certificate.
+func withTLS(a Answer) Answer {
+	if rule := a.Rule; rule != nil && a.Request.Scheme == HTTPS && !rule.TLS && rule.table.doubt == "" {
+		return Answer{Request: a.Request, Entry: a.Entry, Likely: None}
 	}
-	return answer
+	return a
+}
+
+// usesDefaultCertificate reports whether the winner asks for a client's certificate, though its
+// host names none of its own. That means that people do come under HTTPS.
+func (a *Answer) usesDefaultCertificate() bool {
+	return a.Rule != nil && !a.Rule.TLS && slices.ContainsFunc(a.Rule.Protection, isClientCertificate)
 }
 
 // possibilities is equal for two answers that allow the same destinations.

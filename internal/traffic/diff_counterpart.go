@@ -19,7 +19,7 @@ func (d *differ) counterpart(given Answer, own, other side) Answer {
 		if !mayBeOneWorld(world, own, entry.World, other) {
 			continue
 		}
-		answer := entry.askWithTLS(given.Request)
+		answer := withTLS(entry.Ask(given.Request))
 		if answer.Rule == nil || !answer.takesPlaceOf(&given, other.entry(entry.key())) {
 			continue
 		}
@@ -34,7 +34,7 @@ func (d *differ) counterpart(given Answer, own, other side) Answer {
 
 // takesPlaceOf reports whether the answer stands in for that of another entry. twin is its own entry on the other side.
 func (a *Answer) takesPlaceOf(given *Answer, twin *Entry) bool {
-	onOtherSide := twin.askWithTLS(a.Request)
+	onOtherSide := withTLS(twin.Ask(a.Request))
 	if a.isByHost() {
 		return !onOtherSide.isByHost()
 	}

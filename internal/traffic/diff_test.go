@@ -70,6 +70,23 @@ func TestDiff(t *testing.T) {
 		},
 		"a middleware swapped": {[]string{middlewares("auth@file")}, []string{middlewares("chain@file")}, ""},
 
+		"a client certificate deleted, under the default certificate": {
+			[]string{onNginx("web", "a.test/admin", nginx+"auth-tls-secret: shop/ca")}, []string{web},
+			"opened https://a.test/admin",
+		},
+		"ALB's redirect deleted, behind which people signed in": {
+			[]string{inGroup("web", "a.test/", bothPorts, signIn, alb+`ssl-redirect: "443"`)},
+			[]string{inGroup("web", "a.test/", bothPorts, signIn)}, "opened http://a.test/, plaintext http://a.test/",
+		},
+		"ALB's redirect written the newer way": {
+			[]string{upgradeByAction, inGroup("web", "a.test/", bothPorts, signIn)},
+			[]string{inGroup("web", "a.test/", bothPorts, signIn, alb+`ssl-redirect: "443"`)}, "",
+		},
+		"ImplementationSpecific made Prefix": {[]string{onNginx("web", "~a.test/admin")}, []string{web}, ""},
+		"the last slash kept in a redirect": {
+			[]string{secure}, []string{withSpec(onNginx("web", "a.test/admin", nginx+`preserve-trailing-slash: "true"`), tls)}, "",
+		},
+
 		"TLS deleted": {[]string{secure}, []string{web}, "plaintext http://a.test/admin"},
 
 		"a migration": {[]string{web}, []string{onlyHTTP, route}, "entered http://a.test/admin"},

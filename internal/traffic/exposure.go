@@ -32,16 +32,22 @@ func (e *Entry) WrittenRules() (rules []*Rule) {
 
 // MergeExposures takes those of one entry's rules, and returns one for each host and match, by host and path.
 func MergeExposures(ofRules []*Exposure) []*Exposure {
-	type key struct {
+	type written struct {
 		match      *route.Match
 		host, path string
+	}
+	type key struct {
+		written
 		protection string
 	}
+	writtenOf := func(rule *Rule) written { return written{rule.Match, rule.Host, rule.path.start} }
 	var all []*Exposure
-	byKey := map[key]*Exposure{}
+	byKey, winsSomewhere := map[key]*Exposure{}, map[written]bool{}
 	for _, found := range ofRules {
-		rule := found.Rule
-		at := key{rule.Match, rule.Host, rule.path.start, rule.Protection.kinds()}
+		at := key{writtenOf(found.Rule), found.Rule.Protection.kinds()}
+		if found.TakenBy == nil {
+			winsSomewhere[at.written] = true
+		}
 		if byKey[at] == nil {
 			byKey[at] = found
 			all = append(all, found)
@@ -49,6 +55,8 @@ func MergeExposures(ofRules []*Exposure) []*Exposure {
 			byKey[at].merge(found)
 		}
 	}
+	// A listener on which a match gets no requests exposes nothing, whatever its protection would be.
+	all = slices.DeleteFunc(all, func(x *Exposure) bool { return x.TakenBy != nil && winsSomewhere[writtenOf(x.Rule)] })
 	slices.SortStableFunc(all, func(a, b *Exposure) int {
 		return cmp.Or(cmp.Compare(a.Rule.Host, b.Rule.Host), cmp.Compare(a.Rule.Match.Path, b.Rule.Match.Path))
 	})

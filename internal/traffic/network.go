@@ -131,8 +131,13 @@ func (b *builder) addressOf(world, via, part string) string {
 
 // findIdle notes the routes without parents that have come to no rule.
 func (b *builder) findIdle(ingresses []*Source) {
-	served := map[*Source]bool{}
+	served, reasons := map[*Source]bool{}, map[*Source]string{}
 	for _, t := range b.tables {
+		for _, m := range b.members[t] {
+			if m.idle != "" {
+				reasons[m.Source] = m.idle
+			}
+		}
 		for _, rule := range t.rules {
 			served[rule.Source] = true
 			if rule.canary != nil {
@@ -147,6 +152,8 @@ func (b *builder) findIdle(ingresses []*Source) {
 		r := source.Route
 		idle := Unserved{Source: source, Field: route.Literal(r.RulesField), Why: "it has no path"}
 		switch {
+		case reasons[source] != "":
+			idle.Why = reasons[source]
 		case r.Canary:
 			idle.Why = "it is a canary, but no other Ingress of its class has its host and path, " +
 				"or that one has a canary already"

@@ -11,10 +11,12 @@ import (
 	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/finding"
 	"ingress-usher.io/usher/internal/kube"
-	"ingress-usher.io/usher/internal/route"
 )
 
 // ingress-nginx and Traefik's provider for it read these annotations alike.
+
+// nginxRedirectStatus is that of the redirects to HTTPS and to the other name of a host.
+const nginxRedirectStatus = http.StatusPermanentRedirect
 
 func (m *member) nginx(name string) string { return m.nginxValues[name] }
 
@@ -29,23 +31,10 @@ func (m *member) readNginxValues() {
 
 func (m *member) isNginxCanary() bool { return kube.IsTrue(m.nginx("canary")) }
 
-// patternHosts returns those on which every path is a pattern, since one Ingress asks for that.
-func patternHosts(members []*member) map[string]bool {
-	hosts := map[string]bool{}
-	for _, m := range members {
-		for i := range m.Route.Matches {
-			match := &m.Route.Matches[i]
-			if !m.isNginxCanary() && (kube.IsTrue(m.nginx("use-regex")) || m.rewrites(match)) {
-				hosts[match.Host] = true
-			}
-		}
-	}
-	return hosts
-}
-
-func (m *member) rewrites(match *route.Match) bool {
+// rewrites reports whether rewrite-target changes the requests of a path.
+func (m *member) rewrites(path string) bool {
 	target := m.nginx("rewrite-target")
-	return target != "" && target != match.Written()
+	return target != "" && target != path
 }
 
 // nginxAliases returns the names of server-alias, without those that are the host of some rule.
@@ -58,31 +47,21 @@ func (m *member) nginxAliases(isRuleHost map[string]bool) (aliases []string) {
 	return aliases
 }
 
-func ruleHosts(members []*member) map[string]bool {
-	hosts := map[string]bool{}
-	for _, m := range members {
-		for _, rule := range m.Route.Rules {
-			hosts[rule.Host] = hosts[rule.Host] || !m.isNginxCanary()
-		}
-	}
-	return hosts
-}
-
 // wwwRule returns the rule with which from-to-www-redirect sends a host's other name to it, or nil.
-func (r *Rule) wwwRule(isRuleHost map[string]bool) *Rule {
+func (r *Rule) wwwRule() *Rule {
 	host := r.Host
 	other, hadWWW := strings.CutPrefix(host, "www.")
 	if !hadWWW {
 		other = "www." + host
 	}
-	if !kube.IsTrue(r.nginx("from-to-www-redirect")) || host == "" || isRuleHost[other] {
+	if !kube.IsTrue(r.nginx("from-to-www-redirect")) || host == "" {
 		return nil
 	}
 	return &Rule{
 		member: r.member, Match: r.Match, Host: other, TLS: r.TLS,
 		redirects: []redirect{func(request Request) (Request, int) {
 			request.Host = host
-			return request, http.StatusPermanentRedirect
+			return request, nginxRedirectStatus
 		}},
 	}
 }
@@ -98,13 +77,15 @@ func appRoot(path string) redirect {
 	}
 }
 
-// nginxToHTTPS returns none unless plain requests are redirected.
-func (m *member) nginxToHTTPS(hasTLS bool) []redirect {
+// upgrades reports whether plain requests are redirected to HTTPS.
+func (m *member) upgrades(hasTLS bool) bool {
 	switchedOff := m.nginx("ssl-redirect") != "" && !kube.IsTrue(m.nginx("ssl-redirect"))
-	if hasTLS && !switchedOff || kube.IsTrue(m.nginx("force-ssl-redirect")) {
-		return []redirect{toHTTPS(http.StatusPermanentRedirect, 0)}
-	}
-	return nil
+	return hasTLS && !switchedOff || kube.IsTrue(m.nginx("force-ssl-redirect"))
+}
+
+// redirectsAll reports whether the annotations send every request to another URL.
+func (m *member) redirectsAll() bool {
+	return strings.Contains(m.nginx("temporal-redirect")+m.nginx("permanent-redirect")+m.nginx("rewrite-target"), "://")
 }
 
 // readNginxRedirect adds that of temporal-redirect or permanent-redirect.
@@ -151,17 +132,21 @@ func (r *Rule) addDoubt(doubt func(*Request) string) {
 var nginxGroup = regexp.MustCompile(`\$\d`)
 
 // readRewriteTarget puts the target in the place of the whole path, or on Traefik of each part that matches.
-func (r *Rule) readRewriteTarget() {
-	if !r.rewrites(r.Match) || r.IsDefault() {
+// from is the pattern whose groups the target can use.
+func (r *Rule) readRewriteTarget(from string) {
+	if !r.rewrites(from) {
 		return
 	}
 	target := r.nginx("rewrite-target")
-	written := newPattern("(?i)" + r.Match.Written())
+	written := newPattern("(?i)" + from)
 	expand := func(request Request) string {
 		if written.compiled() == nil {
 			return target
 		}
 		groups := written.compiled().FindStringSubmatch(request.Path)
+		if groups == nil {
+			return request.Path
+		}
 		filled := nginxGroup.ReplaceAllStringFunc(target, func(group string) string {
 			if index := int(group[1] - '0'); index < len(groups) {
 				return groups[index]
@@ -198,10 +183,8 @@ func (r *Rule) doubtSnippet(name string) {
 	}
 }
 
-// readNginxAction adds what the annotations do with the requests that the rule wins.
-func (r *Rule) readNginxAction() {
-	r.readNginxRedirect()
-	r.readRewriteTarget()
+// doubtUnread is for the annotations that may answer a request in ways that Usher cannot read.
+func (r *Rule) doubtUnread() {
 	r.doubtSnippet("configuration-snippet")
 	if kube.IsTrue(r.nginx("ssl-passthrough")) {
 		r.addDoubt(func(request *Request) string {

@@ -2,15 +2,12 @@ package traffic
 
 import (
 	"cmp"
-	"maps"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/kube"
 	"ingress-usher.io/usher/internal/route"
 )
@@ -28,6 +25,9 @@ var albOrder = &order{
 	},
 	advice: "put the wider path last: later in its Ingress, or in one with a higher group.order",
 	tie: func(a, b *Rule) (int, string) {
+		if a.Source != b.Source {
+			return 0, "the controller changes nothing in a group while two Ingresses have a default backend on one port"
+		}
 		return cmp.Compare(a.position, b.position), "the winner comes earlier in the Ingress"
 	},
 }
@@ -42,67 +42,41 @@ func readALB(t *table, members []*member) {
 	slices.SortStableFunc(members, func(a, b *member) int {
 		return cmp.Compare(a.Route.Namespace+"/"+a.Route.Name, b.Route.Namespace+"/"+b.Route.Name)
 	})
-	shared, redirects := albGroupSettings(members)
+	group := readALBListeners(members)
 	for byName, m := range members {
-		groupOrder, _ := strconv.Atoi(m.alb("group.order")) // without one it is zero
-		var rules []*Rule
-		for byHost, host := range m.Route.Hosts {
-			for i := range host.Matches {
-				rule := newRule(m, &host.Matches[i])
-				rule.rank = rank{1, -groupOrder, -byName, -byHost}
-				rule.readALBPath()
-				rules = append(rules, rule)
-			}
-		}
-		if m.Route.Default != nil {
-			rules = append(rules, m.defaultRule(""))
-		}
-		sockets := m.albSockets()
-		hasTLS := slices.ContainsFunc(sockets, func(s socket) bool { return s.scheme == HTTPS })
-		own := slices.DeleteFunc(slices.Clone(m.protection), func(each controller.Safeguard) bool {
-			return each.Kind == controller.SourceRanges
-		})
-		for _, rule := range rules {
-			rule.sockets, rule.TLS, rule.redirects = sockets, hasTLS, slices.Clone(redirects)
-			rule.Protection = slices.Concat(own, shared)
-			rule.readALBAction()
-			for _, each := range rule.withALBConditions() {
-				t.add(each)
+		listeners := group.socketsOf(m)
+		for _, written := range m.albRules(byName) {
+			redirect := written.readALBAction()
+			written.readALBAuthentication()
+			rules := written.withALBConditions()
+			for _, alike := range listeners {
+				// The controller leaves out a redirect that would lead to itself, as one to HTTPS does under HTTPS.
+				sockets := slices.DeleteFunc(slices.Clone(alike), func(on socket) bool {
+					return redirect != nil && !group.upgrades(on) && redirect.leadsBack(written, on)
+				})
+				for i := 0; i < len(rules) && len(sockets) > 0; i++ {
+					t.add(group.put(rules[i], sockets, listeners[0][0]))
+				}
 			}
 		}
 	}
 }
 
-// albGroupSettings returns what one Ingress sets for the whole load balancer.
-func albGroupSettings(members []*member) (shared Protection, redirects []redirect) {
-	for _, m := range members {
-		for _, each := range m.protection {
-			isForAll := each.Kind == controller.SourceRanges && !strings.Contains(each.By, "/conditions.")
-			if isForAll && !slices.Contains(shared, each) {
-				shared = append(shared, each)
-			}
-		}
-		if port, err := strconv.ParseInt(m.alb("ssl-redirect"), 10, 32); err == nil {
-			redirects = []redirect{toHTTPS(http.StatusMovedPermanently, int32(port))}
+// albRules returns those of the member with their paths and ranks. byName is its place in the group.
+func (m *member) albRules(byName int) (rules []*Rule) {
+	groupOrder, _ := strconv.Atoi(m.alb("group.order")) // without one it is zero
+	for byHost, host := range m.Route.Hosts {
+		for i := range host.Matches {
+			rule := newRule(m, &host.Matches[i])
+			rule.rank = rank{1, -groupOrder, -byName, -byHost}
+			rule.readALBPath()
+			rules = append(rules, rule)
 		}
 	}
-	return shared, redirects
-}
-
-func (m *member) albSockets() (sockets []socket) {
-	for _, listener := range controller.ListenPorts(m.alb("listen-ports")) {
-		for _, protocol := range slices.Sorted(maps.Keys(listener)) {
-			sockets = append(sockets, socket{strings.ToLower(protocol), int32(listener[protocol])})
-		}
+	if m.Route.Default != nil {
+		rules = append(rules, m.defaultRule(""))
 	}
-	switch {
-	case len(sockets) > 0:
-		return sockets
-	case m.alb("certificate-arn") != "":
-		return []socket{{HTTPS, usualPort(HTTPS)}}
-	default:
-		return []socket{{HTTP, usualPort(HTTP)}}
-	}
+	return rules
 }
 
 func (r *Rule) readALBPath() {
@@ -112,12 +86,18 @@ func (r *Rule) readALBPath() {
 	case match.Type == networkingv1.PathTypePrefix:
 		r.path, r.rank[4], r.rank[5] = plainPath(bySegments, match.Path), 1, len(match.Written())
 	case match.Detail&route.NoPath != 0:
-	case kube.IsTrue(r.alb("use-regex-path-match")):
+	case r.isALBPattern():
 		// The slash is there only to satisfy the API server.
 		r.path = pathPattern("", strings.TrimPrefix(match.Path, "/"))
 	default:
 		r.path = globPath(match.Path)
 	}
+}
+
+// isALBPattern reports whether the rule's path is a regular expression.
+func (r *Rule) isALBPattern() bool {
+	isPlain := r.Match.Type == networkingv1.PathTypeExact || r.Match.Type == networkingv1.PathTypePrefix
+	return !isPlain && kube.IsTrue(r.alb("use-regex-path-match"))
 }
 
 func globPath(glob string) pathTest {

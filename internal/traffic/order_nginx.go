@@ -10,7 +10,8 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"ingress-usher.io/usher/internal/controller"
+	"ingress-usher.io/usher/internal/finding"
+	"ingress-usher.io/usher/internal/kube"
 )
 
 // nginxOrder is that of ingress-nginx. nginx picks a server by the host, and then one of its locations.
@@ -22,173 +23,135 @@ var nginxOrder = &order{
 		"every path of this host is a pattern, since one Ingress asks for that, and the longest text is tried first",
 		"the winner's path is longer",
 	},
-	tie: func(a, b *Rule) (int, string) {
-		if byText := cmp.Compare(b.Match.Written(), a.Match.Written()); byText != 0 {
-			return byText, "the two paths are as long, and the later in the alphabet is tried first"
-		}
-		return byAge(a, b, -1)
-	},
+	tie:      nginxTie,
 	advice:   "narrow the pattern that wins, or make the other path's text the longer, as by ending it in (/|$)(.*)",
 	oneLabel: true, hostFirst: true,
 }
 
-// server is what all Ingresses of one host have in common.
-type server struct {
-	rules   []*Rule
-	members []*member
-	aliases []string
-	// protection and redirects come before those of any location.
-	protection Protection
-	redirects  []redirect
-	// snippet is one that may decide, and doubt says so.
-	snippet, doubt string
+func nginxTie(a, b *Rule) (int, string) {
+	byText := cmp.Compare(b.nginxPath(), a.nginxPath())
+	switch {
+	case a.isCatchAll() != b.isCatchAll():
+		return boolRank(b.isCatchAll()) - boolRank(a.isCatchAll()),
+			`the default backend of an Ingress without rules takes the place of "/"`
+	case byText == 0:
+		return byAge(a, b, -1)
+	case a.path.isPlain() && b.path.isPlain():
+		return 0, "both become the location " + finding.Quote(a.location()) +
+			", and nginx refuses a configuration that has one twice"
+	default:
+		return byText, "the two paths are as long, and the later in the alphabet is tried first"
+	}
 }
+
+// anyServer is what ingress-nginx calls the server for the rules without a host.
+const anyServer = "_"
 
 func readNginx(t *table, members []*member) {
-	isRuleHost, isPatternHost := ruleHosts(members), patternHosts(members)
-	certified, canaries := certificatesOf(members...), canariesOf(members)
-	servers := nginxServers(members, isRuleHost)
-	for _, host := range slices.Sorted(maps.Keys(servers)) {
-		s := servers[host]
-		for _, name := range append(s.aliases, host) {
-			if !strings.HasPrefix(name, "~") {
-				t.host(name).doubt = s.doubt
-			}
-		}
-		for _, rule := range slices.Concat(s.rules, s.defaultRules(host)) {
-			rule.TLS, rule.canary = certified.cover(host), canaries[rule.upstream()]
-			rule.Protection = s.protectionOf(rule)
-			rule.redirects, rule.unread = slices.Clone(s.redirects), s.snippet
-			rule.readNginxAction()
-			if !rule.isSolver() {
-				rule.redirects = append(rule.redirects, rule.nginxToHTTPS(rule.TLS)...)
-			}
-			for _, location := range rule.locations(isPatternHost[host]) {
-				t.add(location)
-				for _, alias := range s.aliases {
-					t.add(location.forHost(alias))
-				}
-			}
-			if www := rule.wwwRule(isRuleHost); www != nil && t.byHost[www.Host] == nil {
-				t.add(www)
-			}
-		}
+	// Wherever Ingresses disagree, ingress-nginx follows the oldest.
+	slices.SortStableFunc(members, olderFirst)
+	servers := nginxServers(members)
+	upstreams := claimUpstreams(members, servers)
+	for _, s := range servers {
+		s.settle()
 	}
-}
+	upstreams.mergeCanaries(servers)
 
-func nginxServers(members []*member, isRuleHost map[string]bool) map[string]*server {
-	servers := map[string]*server{}
-	for _, m := range members {
-		if m.isNginxCanary() {
-			continue
-		}
-		hosts := []string{""} // that of a default backend without rules
-		if len(m.Route.Rules) > 0 {
-			hosts = nil
-		}
-		for _, rule := range m.Route.Rules {
-			hosts = append(hosts, rule.Host)
-		}
-		for _, host := range hosts {
-			if servers[host] == nil {
-				servers[host] = &server{}
-			}
-			servers[host].add(m, isRuleHost)
-		}
-		for _, rule := range m.rules() {
-			servers[rule.Host].rules = append(servers[rule.Host].rules, rule)
-		}
-	}
-	return servers
-}
-
-func (s *server) add(m *member, isRuleHost map[string]bool) {
-	if len(s.members) > 0 && s.members[len(s.members)-1] == m {
-		return
-	}
-	s.members = append(s.members, m)
-	if len(s.aliases) == 0 {
-		s.aliases = m.nginxAliases(isRuleHost)
-	}
-	if root := m.nginx("app-root"); root != "" && len(s.redirects) == 0 {
-		s.redirects = []redirect{appRoot(root)}
-	}
-	if doubt := m.snippetDoubt("server-snippet"); s.doubt == "" && doubt != "" {
-		s.snippet, s.doubt = m.nginx("server-snippet"), doubt
-	}
-	for _, each := range m.protection {
-		isForServer := strings.Contains(each.By, "/auth-tls-") || strings.HasSuffix(each.By, "/server-snippet")
-		if isForServer && !slices.Contains(s.protection, each) {
-			s.protection = append(s.protection, each)
-		}
-	}
-}
-
-func (s *server) protectionOf(rule *Rule) Protection {
-	shared := slices.DeleteFunc(slices.Clone(s.protection), func(each controller.Safeguard) bool {
-		return slices.Contains(rule.protection, each)
+	// A name goes to the first that asks for it: a rule, then from-to-www-redirect, then an alias.
+	hosts := slices.SortedFunc(maps.Keys(servers), func(a, b string) int {
+		return cmp.Compare(cmp.Or(a, anyServer), cmp.Or(b, anyServer))
 	})
-	return slices.Concat(rule.protection, shared)
-}
-
-// defaultRules returns the default backends that may get what no path of the host takes.
-// That of the oldest Ingress does, and files may not tell which that is.
-func (s *server) defaultRules(host string) (rules []*Rule) {
-	oldest := oldestOf(s.members)
-	someLackOne := slices.ContainsFunc(s.members, func(m *member) bool { return m.Route.Default == nil })
-	ageIsKnown := oldest.Route.Created != ""
-	for _, m := range s.members {
-		takesAnyHost := len(m.Route.Rules) == 0
-		if m.Route.Default == nil || ageIsKnown && m != oldest && !takesAnyHost {
-			continue
-		}
-		rule := m.defaultRule(host)
-		if !ageIsKnown && someLackOne && !takesAnyHost {
-			rule.when = func(*Request) fit { return maybe("it counts only if its Ingress is the oldest of the host") }
-		}
-		rules = append(rules, rule)
+	for _, host := range hosts {
+		t.host(host)
 	}
-	return rules
+	for _, host := range hosts {
+		servers[host].addWWW(t)
+	}
+	for _, host := range hosts {
+		servers[host].addLocations(t, servers)
+	}
 }
 
-// oldestOf takes, of two that were created in one second, the last by name.
-func oldestOf(members []*member) *member {
-	return slices.MinFunc(members, func(a, b *member) int {
-		order, _ := byAge(&Rule{member: a}, &Rule{member: b}, -1)
-		return order
-	})
+// isCatchAll reports whether the rule is the default backend of an Ingress without rules.
+func (r *Rule) isCatchAll() bool { return r.IsDefault() && len(r.Route.Rules) == 0 }
+
+// isExact is false for ImplementationSpecific too, which ingress-nginx reads as Prefix.
+func (r *Rule) isExact() bool { return r.Match.Type == networkingv1.PathTypeExact }
+
+// nginxPath returns the path as it is written, and "/" for a default backend.
+func (r *Rule) nginxPath() string { return cmp.Or(r.Match.Written(), "/") }
+
+// location returns the rule's path as nginx gets it. A plain Prefix gets a slash at its end, and
+// a second location for the path without that slash.
+func (r *Rule) location() string {
+	path := r.nginxPath()
+	if r.isExact() || strings.HasSuffix(path, "/") || r.usesRegex() || r.rewrites(path) {
+		return path
+	}
+	return path + "/"
 }
 
-// locations returns the rule with its path and rank, and any that nginx adds for it.
-func (r *Rule) locations(asPattern bool) []*Rule {
-	written := r.Match.Written()
-	// Lengths are doubled, to leave room for the redirect below.
-	length := 2 * len(written)
+func (m *member) usesRegex() bool { return kube.IsTrue(m.nginx("use-regex")) }
+
+// asksForPatterns reports whether the rule makes patterns of all paths on its host.
+func (r *Rule) asksForPatterns() bool {
+	return !r.isCatchAll() && (r.usesRegex() || r.rewrites(r.location()))
+}
+
+// readAsPattern sets the path and rank on a host where all paths are patterns.
+func (r *Rule) readAsPattern(hasExactTwin bool) {
+	text := r.nginxPath()
+	r.rank = rank{1, 0, len(text)}
+	if hasExactTwin {
+		text = r.location()
+	}
+	r.path = pathPattern("(?i)", "^"+text)
+	if r.isExact() && text == "/" {
+		r.leftOut = `every path of this host is a pattern, and the host's own location for "/" then hides an Exact "/"`
+	}
+}
+
+// readAsPlain sets the path and rank on a host without patterns.
+func (r *Rule) readAsPlain() {
+	// Lengths are doubled, to leave room for the rule of slashRedirect.
+	path, length := r.nginxPath(), 2*len(r.location())
 	switch {
-	case r.IsDefault():
-		return []*Rule{r}
-	case asPattern:
-		r.path, r.rank = pathPattern("(?i)", "^"+written), rank{1, 0, length}
-		return []*Rule{r}
-	case r.Match.Type == networkingv1.PathTypeExact:
-		r.path, r.rank = plainPath(equals, written), rank{1, 1, 0, math.MaxInt}
-		return []*Rule{r}
-	case r.Match.Type == networkingv1.PathTypePrefix && !strings.HasSuffix(written, "/"):
-		// Its location ends in a slash.
-		r.path, r.rank = plainPath(bySegments, written), rank{1, 0, 0, length + 2}
-		return []*Rule{r}
+	case r.isExact():
+		r.path, r.rank = plainPath(equals, path), rank{1, 1, 0, math.MaxInt}
+	case strings.HasSuffix(path, "/"):
+		r.path, r.rank = plainPath(startsWith, path), rank{1, 0, 0, length}
+	default:
+		r.path, r.rank = plainPath(bySegments, path), rank{1, 0, 0, length}
 	}
-	r.path, r.rank = plainPath(startsWith, written), rank{1, 0, 0, length}
-	bare, endsInSlash := strings.CutSuffix(written, "/")
-	if !endsInSlash || bare == "" {
-		return []*Rule{r}
+}
+
+// slashRedirect returns the rule with which nginx sends "/docs" to a plain location "/docs/", or nil.
+func (r *Rule) slashRedirect() *Rule {
+	path := r.nginxPath()
+	bare, endsInSlash := strings.CutSuffix(path, "/")
+	if !endsInSlash || bare == "" || r.leftOut != "" {
+		return nil
 	}
 	addSlash := func(request Request) (Request, int) {
-		request.Path = written
+		request.Path = path
 		return request, http.StatusMovedPermanently
 	}
-	return []*Rule{r, {
-		member: r.member, Match: r.Match, Host: r.Host, TLS: r.TLS, implied: true,
-		path: plainPath(equals, bare), rank: rank{1, 0, 0, 2*len(bare) - 1}, redirects: []redirect{addSlash},
-	}}
+	return &Rule{
+		member: r.member, Match: r.Match, Host: r.Host, implied: true,
+		path: plainPath(equals, bare), rank: rank{1, 0, 0, 2*len(bare) + 1}, redirects: []redirect{addSlash},
+	}
+}
+
+// olderFirst puts, of two that were created in one second, the last by name first.
+func olderFirst(a, b *member) int {
+	order, _ := byAge(&Rule{member: a}, &Rule{member: b}, -1)
+	return order
+}
+
+// mayBeOldest takes members with the oldest first. It returns that one, or all where the files tell no ages.
+func mayBeOldest(members []*member) []*member {
+	if len(members) > 0 && members[0].Route.Created != "" {
+		return members[:1]
+	}
+	return members
 }

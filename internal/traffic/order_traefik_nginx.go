@@ -24,12 +24,12 @@ func readTraefikNginx(t *table, members []*member) {
 		if m.isNginxCanary() {
 			continue
 		}
-		aliases := m.nginxAliases(isRuleHost)
+		ownAliases, contestedAliases := m.sortAliases(m.nginxAliases(isRuleHost), owners)
 		for _, rule := range append(m.rules(), m.defaultRulesOfHosts()...) {
 			rule.TLS, rule.canary = certified.cover(rule.Host), canaries[rule.upstream()]
 			var own, contested []string
 			if rule.Host != "" {
-				own, contested = m.sortAliases(aliases, owners)
+				own, contested = ownAliases, contestedAliases
 			}
 			hosts := append([]string{rule.Host}, own...)
 			allHosts := traefikHosts(slices.Concat(hosts, contested)...)
@@ -45,12 +45,36 @@ func readTraefikNginx(t *table, members []*member) {
 					t.add(router.forContestedAlias(alias))
 				}
 			}
-			if www := rule.wwwRule(isRuleHost); www != nil && t.byHost[www.Host] == nil {
+			if www := rule.wwwRule(); www != nil && !isRuleHost[www.Host] && t.byHost[www.Host] == nil {
 				www.rank = rank{1, len(traefikHosts(www.Host))}
 				t.add(www)
 			}
 		}
 	}
+}
+
+func ruleHosts(members []*member) map[string]bool {
+	hosts := map[string]bool{}
+	for _, m := range members {
+		for _, rule := range m.Route.Rules {
+			hosts[rule.Host] = hosts[rule.Host] || !m.isNginxCanary()
+		}
+	}
+	return hosts
+}
+
+// patternHosts returns those on which every path is a pattern, since one Ingress asks for that.
+func patternHosts(members []*member) map[string]bool {
+	hosts := map[string]bool{}
+	for _, m := range members {
+		for i := range m.Route.Matches {
+			match := &m.Route.Matches[i]
+			if !m.isNginxCanary() && (m.usesRegex() || m.rewrites(match.Written())) {
+				hosts[match.Host] = true
+			}
+		}
+	}
+	return hosts
 }
 
 // defaultRulesOfHosts returns the default backend for the host of each rule, or without rules for any host.
@@ -94,11 +118,15 @@ func (r *Rule) readTraefikNginxAction() {
 		r.canary, r.Protection = nil, nil
 		return
 	}
-	r.redirects = r.nginxToHTTPS(len(r.Route.TLS) > 0)
+	if r.upgrades(len(r.Route.TLS) > 0) {
+		r.redirects = []redirect{toHTTPS(nginxRedirectStatus, 0)}
+	}
 	if root := r.nginx("app-root"); root != "" {
 		r.redirects = append(r.redirects, appRoot(root))
 	}
-	r.readNginxAction()
+	r.readNginxRedirect()
+	r.readRewriteTarget(r.Match.Written())
+	r.doubtUnread()
 	r.doubtSnippet("server-snippet")
 	r.doubtSkippedCanary()
 }

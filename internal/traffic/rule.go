@@ -44,6 +44,8 @@ type member struct {
 	protection Protection
 	// skip is set where the controller leaves out the whole route, unless it has a flag.
 	skip controller.Skip
+	// idle says why the route may have come to no rule, where the controller's order knows.
+	idle string
 	// nginxValues are its annotations under the prefix of ingress-nginx, by their names.
 	nginxValues map[string]string
 	// faults keeps the result of faultOf for each *route.Backend, as many requests ask.
@@ -89,6 +91,8 @@ type Rule struct {
 	position int
 	// implied is set for a rule that the controller adds to those that are written.
 	implied bool
+	// leftOut says why the controller gives the rule no requests, or is empty.
+	leftOut string
 
 	backends []Backend
 	canary   *canary

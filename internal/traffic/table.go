@@ -72,6 +72,8 @@ type hostRules struct {
 	byStart map[string][]*Rule
 	// lengths are those of the keys of byStart, in order.
 	lengths []int
+	// coversAnyDepth is set for a wildcard that does so though the others of its table cover one label.
+	coversAnyDepth bool
 	// doubt says why none of the host's answers is certain, or is empty.
 	doubt string
 }
@@ -122,7 +124,7 @@ func (h *hostRules) startingAs(path string) iter.Seq[[]*Rule] {
 func (t *table) hostsOver(name string) (hosts []*hostRules) {
 	for key := range hostname.Covering(name, "") {
 		tooDeep := t.oneLabel && key != name && key != "" && key != hostname.WildcardOver(name)
-		if found := t.byHost[key]; found != nil && !tooDeep {
+		if found := t.byHost[key]; found != nil && (!tooDeep || found.coversAnyDepth) {
 			hosts = append(hosts, found)
 		}
 	}

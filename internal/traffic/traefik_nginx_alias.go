@@ -21,7 +21,7 @@ func aliasOwners(members []*member, isRuleHost map[string]bool) map[string]*memb
 	}
 	owners := map[string]*member{}
 	for alias, all := range claimants {
-		oldest := oldestOf(all)
+		oldest := slices.MinFunc(all, olderFirst)
 		if oldest.Route.Created != "" || len(slices.Compact(all)) == 1 {
 			owners[alias] = oldest
 		}

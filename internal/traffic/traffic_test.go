@@ -19,6 +19,9 @@ const (
 	traefik = "traefik.ingress.kubernetes.io/"
 	alb     = "alb.ingress.kubernetes.io/"
 	gateway = `{gateway: gw, listeners: [http HTTP 80, https HTTPS 443]}`
+
+	// fallback is a field of a spec.
+	fallback = "defaultBackend: {service: {name: fallback, port: {number: 80}}}"
 )
 
 // ingress has one path, given as "host/path" with "=" before it for Exact and "~" for ImplementationSpecific.

@@ -3,6 +3,8 @@ package validate
 import (
 	"slices"
 
+	networkingv1 "k8s.io/api/networking/v1"
+
 	"ingress-usher.io/usher/api/v1alpha1"
 	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/finding"
@@ -20,7 +22,8 @@ var (
 	canaryUnpaired = &finding.Rule{
 		ID: "canary-unpaired", Default: v1alpha1.ActionWarn,
 		Summary: "No primary has the class, host, path and pathType of a canary's path, so the controller drops that " +
-			"path. On ingress-nginx, a trailing slash makes a difference.",
+			"path. On ingress-nginx a trailing slash makes a difference, ImplementationSpecific is the same as " +
+			"Prefix, and the canary's other paths to the same Service are dropped too.",
 		Remedy: "Make the path equal to the primary's.",
 	}
 )
@@ -62,21 +65,38 @@ func pairing(serving controller.Instance) route.Detail {
 	return route.PathType
 }
 
+// spellings returns the paths of a primary that a canary's path pairs with.
+// ingress-nginx reads ImplementationSpecific as Prefix, so there either will do.
+func (c *routeCheck) spellings(path *route.Match) []route.Match {
+	if !c.controller.Known() || !c.controller.MergesCanaries || path.Type == networkingv1.PathTypeExact {
+		return []route.Match{*path}
+	}
+	specific := route.Match{Host: path.Host, Path: path.Written(), Type: networkingv1.PathTypeImplementationSpecific}
+	prefix := specific
+	prefix.SetPrefix(path.Written())
+	return []route.Match{prefix, specific}
+}
+
 func (c *routeCheck) checkCanaryPaths() {
 	paired, first := make(map[route.Hash]bool, len(c.route.Matches)), -1
 	details := pairing(c.controller)
-	for i := range c.route.Matches {
+	isPaired := func(path *route.Match) bool {
+		return slices.ContainsFunc(c.spellings(path), func(m route.Match) bool { return paired[m.Hash().With(details)] })
+	}
+	for i := 0; i < len(c.route.Matches) && !c.Done(); i++ {
 		path := &c.route.Matches[i]
-		hash := path.Hash().With(details)
-		if _, seen := paired[hash]; seen || c.Done() {
-			continue
+		for _, spelling := range c.spellings(path) {
+			hash := spelling.Hash().With(details)
+			if _, seen := paired[hash]; seen {
+				continue
+			}
+			// Without the index, the live list below has the answer.
+			candidates, _ := lookup.SampleRoutes(c.Lookup, c.route.Kind, spelling.Key(), c.route.Namespace)
+			paired[hash] = slices.ContainsFunc(candidates, func(other *route.Summary) bool {
+				return other.HasPath(hash, details) && c.canBePrimary(other)
+			})
 		}
-		// Without the index, the live list below has the answer.
-		candidates, _ := lookup.SampleRoutes(c.Lookup, c.route.Kind, path.Key(), c.route.Namespace)
-		paired[hash] = slices.ContainsFunc(candidates, func(other *route.Summary) bool {
-			return other.HasPath(hash, details) && c.canBePrimary(other)
-		})
-		if !paired[hash] && first < 0 {
+		if first < 0 && !isPaired(path) {
 			first = i
 		}
 	}
@@ -95,7 +115,7 @@ func (c *routeCheck) checkCanaryPaths() {
 		}
 	}
 	for i := first; i < len(c.route.Matches) && !c.Done(); i++ {
-		if path := &c.route.Matches[i]; !paired[path.Hash().With(details)] {
+		if path := &c.route.Matches[i]; !isPaired(path) {
 			c.Report(canaryUnpaired.At(path.Field.String(),
 				"no primary Ingress of class %s has host %s with %s path %s, so this path gets no canary traffic; "+
 					"make it equal to the primary's",

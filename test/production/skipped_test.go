@@ -37,6 +37,10 @@ func TestTraceKnowsWhatTraefikSkips(t *testing.T) {
 			`router.middlewares: oracle-upgrade@kubernetescrd}`, "", "main"},
 		{"", fmt.Sprintf(ingressRoute, "middlewares: [{name: upgrade}], services: [{name: gone, port: 80}]"),
 			"", "main"},
+		{"own", `ingress: $NAME, routes: [$HOST/a web:81], annotations: {` + byTraefik +
+			`router.middlewares: oracle-upgrade@kubernetescrd}`, "", "main"},
+		{"", fmt.Sprintf(ingressRoute, "middlewares: [{name: upgrade}], services: [{name: web, port: 81}]"),
+			"", "main"},
 
 		// These need none.
 		{"own", withSnippet("server-snippet"), "", "web"},

@@ -1,0 +1,146 @@
+package traffic
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"ingress-usher.io/usher/internal/hostname"
+	"ingress-usher.io/usher/internal/kube"
+)
+
+// This file gives the locations of a server to each of its names, with the TLS that the name has.
+
+const contestedNginxAlias = "ingress-nginx takes a host's aliases from the oldest Ingress that has any, " +
+	"and the files do not tell which that is"
+
+// addLocations adds the rules of the server under its host and its aliases.
+func (s *server) addLocations(t *table, servers map[string]*server) {
+	locations, doubt := s.locations(), s.doubt()
+	certified := certificatesOf(s.members...)
+	add := func(name string, hasTLS bool) {
+		tls := nameTLS{isCertified: certified.cover(name), isRedirected: hasTLS}
+		// A name without a certificate gets that of the wildcard host above it.
+		if wider := servers[hostname.WildcardOver(name)]; wider != nil && !hasTLS && wider.hasTLS() {
+			tls = nameTLS{isCertified: certificatesOf(wider.members...).cover(name), isRedirected: true}
+		}
+		for _, location := range locations {
+			for _, rule := range location.forName(t, name).withTLS(tls) {
+				t.add(rule)
+			}
+		}
+	}
+	t.host(s.host).doubt = doubt
+	add(s.host, s.hasTLS())
+
+	aliases, isCertain := s.aliases()
+	for _, alias := range aliases {
+		if t.byHost[alias] != nil {
+			continue
+		}
+		if !strings.HasPrefix(alias, "~") {
+			own := t.host(alias)
+			own.doubt, own.coversAnyDepth = doubt, true
+			if !isCertain[alias] {
+				own.doubt = cmp.Or(doubt, contestedNginxAlias)
+			}
+		}
+		add(alias, s.hasTLS() && certified.cover(alias))
+	}
+}
+
+// hasTLS reports whether an Ingress of the host has spec.tls. For whichever hosts that is, the host then has a
+// certificate, if only the controller's default one.
+func (s *server) hasTLS() bool {
+	return s.host != "" && slices.ContainsFunc(s.members, func(m *member) bool { return len(m.Route.TLS) > 0 })
+}
+
+// aliases returns those that the host may have, and which of them it has whichever Ingress is the oldest.
+func (s *server) aliases() (aliases []string, isCertain map[string]bool) {
+	owners := mayBeOldest(slices.DeleteFunc(slices.Clone(s.members), func(m *member) bool {
+		return m.nginx("server-alias") == "" || len(m.Route.Rules) == 0
+	}))
+	named := map[string]int{}
+	isCertain = map[string]bool{}
+	for _, m := range owners {
+		own := m.nginxAliases(nil)
+		slices.Sort(own)
+		for _, alias := range slices.Compact(own) {
+			if named[alias] == 0 && len(aliases) < maxAliases {
+				aliases = append(aliases, alias)
+			}
+			named[alias]++
+			isCertain[alias] = named[alias] == len(owners)
+		}
+	}
+	return aliases, isCertain
+}
+
+// forName returns a copy of the rule for the host or an alias.
+func (r *Rule) forName(t *table, name string) *Rule {
+	copied := r.forHost(name)
+	if copied.hostPattern == nil {
+		return copied
+	}
+	// nginx tries a pattern only on a host that no server has by name.
+	copied.when = func(request *Request) fit {
+		isFree := fit{possible: t.byHost[request.Host] == nil}
+		if r.when == nil {
+			return isFree
+		}
+		return isFree.and(r.when(request))
+	}
+	return copied
+}
+
+// nameTLS is what TLS means for one name of a server.
+type nameTLS struct {
+	// isCertified is set where spec.tls lists the name.
+	isCertified bool
+	// isRedirected is set where plain HTTP is sent on to HTTPS, unless an annotation says otherwise.
+	isRedirected bool
+}
+
+// withTLS adds the redirect to HTTPS. Without one, a rule that asks for a client's certificate
+// becomes two, since nginx cannot ask for it on plain HTTP.
+func (r *Rule) withTLS(tls nameTLS) []*Rule {
+	r.TLS = tls.isCertified
+	if !r.isSolver() && !r.isCatchAll() && r.upgrades(tls.isRedirected) {
+		upgrade := toHTTPS(nginxRedirectStatus, 0)
+		if !kube.IsTrue(r.nginx("preserve-trailing-slash")) {
+			upgrade = withoutTrailingSlash(upgrade)
+		}
+		r.redirects = append(slices.Clip(r.redirects), upgrade)
+		return []*Rule{r}
+	}
+	if !slices.ContainsFunc(r.Protection, isClientCertificate) {
+		return []*Rule{r}
+	}
+	plain := *r
+	plain.sockets, plain.TLS = []socket{{scheme: HTTP}}, false
+	plain.Protection = slices.DeleteFunc(slices.Clone(r.Protection), isClientCertificate)
+	r.sockets = []socket{{scheme: HTTPS}}
+	return []*Rule{r, &plain}
+}
+
+// withoutTrailingSlash drops a slash at the very end of the URL, as ingress-nginx does in its own redirects.
+func withoutTrailingSlash(original redirect) redirect {
+	return func(request Request) (Request, int) {
+		to, status := original(request)
+		if to.Query == "" {
+			to.Path = cmp.Or(strings.TrimSuffix(to.Path, "/"), "/")
+		}
+		return to, status
+	}
+}
+
+// addWWW adds the rule of from-to-www-redirect, if a path of the host asks for it.
+func (s *server) addWWW(t *table) {
+	for _, rule := range s.kept {
+		if www := rule.wwwRule(); www != nil && t.byHost[www.Host] == nil {
+			www.TLS = certificatesOf(s.members...).cover(www.Host)
+			www.redirects[0] = withoutTrailingSlash(www.redirects[0])
+			t.add(www)
+		}
+	}
+}

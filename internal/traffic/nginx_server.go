@@ -1,0 +1,252 @@
+package traffic
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"ingress-usher.io/usher/internal/controller"
+	"ingress-usher.io/usher/internal/route"
+)
+
+// server is what ingress-nginx makes of all Ingresses of one host.
+type server struct {
+	host string
+	// members have the oldest first.
+	members []*member
+	paths   []*Rule
+	// kept are the paths that become locations. Of two with one place, the older does.
+	kept []*Rule
+	// fallbacks may get the requests that no path takes.
+	fallbacks []*Rule
+}
+
+// place is what two paths must share for ingress-nginx to take them for the same.
+type place struct {
+	host, path string
+	isExact    bool
+}
+
+func (r *Rule) place() place { return place{r.Host, r.nginxPath(), r.isExact()} }
+
+// nginxServers returns one for each host that an Ingress other than a canary has. Their key is the host.
+func nginxServers(members []*member) map[string]*server {
+	servers := map[string]*server{}
+	join := func(host string, m *member) {
+		s := cmp.Or(servers[host], &server{host: host})
+		servers[host] = s
+		if len(s.members) == 0 || s.members[len(s.members)-1] != m {
+			s.members = append(s.members, m)
+		}
+	}
+	for _, m := range members {
+		if m.isNginxCanary() {
+			continue
+		}
+		for _, rule := range m.Route.Rules {
+			join(rule.Host, m)
+		}
+		rules := m.rules()
+		if len(m.Route.Rules) == 0 && m.Route.Default != nil {
+			join("", m)
+			rules = append(rules, m.defaultRule(""))
+		}
+		for _, rule := range rules {
+			servers[rule.Host].paths = append(servers[rule.Host].paths, rule)
+		}
+	}
+	return servers
+}
+
+// settle fills in kept and fallbacks.
+func (s *server) settle() {
+	firsts := map[place]*Rule{}
+	// The default backend of an Ingress without rules has its place before any path does.
+	slices.SortStableFunc(s.paths, func(a, b *Rule) int {
+		return cmp.Or(boolRank(b.isCatchAll())-boolRank(a.isCatchAll()), olderFirst(a.member, b.member))
+	})
+	for _, rule := range s.paths {
+		if rule.leftOut != "" {
+			continue
+		}
+		first := cmp.Or(firsts[rule.place()], rule)
+		firsts[rule.place()] = first
+		mayBeOlder := first.Route.Created == "" && first.Source != rule.Source
+		if first == rule || mayBeOlder {
+			s.kept = append(s.kept, rule)
+		}
+	}
+	if firsts[place{host: s.host, path: "/"}] == nil && s.host != "" {
+		s.fallbacks = s.findFallbacks()
+	}
+}
+
+// findFallbacks is for a host without the Prefix "/". ingress-nginx adds that location itself, with the
+// default backend and the annotations of the host's oldest Ingress.
+func (s *server) findFallbacks() (rules []*Rule) {
+	candidates := mayBeOldest(s.members)
+	for _, m := range candidates {
+		switch {
+		case m.Route.Default != nil:
+			rules = append(rules, m.defaultRule(s.host))
+		case m.redirectsAll():
+			rules = append(rules, m.rootRule(s.host))
+		}
+	}
+	if len(rules) < len(candidates) {
+		for _, rule := range rules {
+			rule.when = func(*Request) fit { return maybe("it counts only if its Ingress is the oldest of the host") }
+		}
+	}
+	return rules
+}
+
+// rootRule returns one without backends for all paths of a host. It is implied, unless the Ingress has no path there.
+func (m *member) rootRule(host string) *Rule {
+	match := &route.Match{Host: host, Path: "/", Type: networkingv1.PathTypePrefix, Action: &route.Action{}}
+	rule := newRule(m, match)
+	for _, written := range m.Route.Rules {
+		if written.Host == host {
+			match.Field, rule.implied = written.Field, rule.implied || !written.Bare
+		}
+	}
+	return rule
+}
+
+// hasPatterns reports whether all paths of the host are patterns.
+func (s *server) hasPatterns() bool {
+	if slices.ContainsFunc(s.kept, (*Rule).asksForPatterns) {
+		return true
+	}
+	// The location that ingress-nginx adds for "/" can ask too, even if it has nowhere to send requests.
+	hasRoot := slices.ContainsFunc(s.kept, func(rule *Rule) bool { return rule.nginxPath() == "/" && !rule.isExact() })
+	oldest := mayBeOldest(s.members)
+	return !hasRoot && s.host != "" && len(oldest) == 1 && oldest[0].rootRule(s.host).asksForPatterns()
+}
+
+// doubt says why none of the server's answers is certain, or is empty.
+func (s *server) doubt() string {
+	if owner := s.snippetOwner(); owner != nil {
+		return owner.snippetDoubt("server-snippet")
+	}
+	if !slices.ContainsFunc(s.kept, (*Rule).asksForPatterns) {
+		return ""
+	}
+	hasPlainTwin := map[place]bool{}
+	for _, rule := range s.kept {
+		hasPlainTwin[rule.place()] = hasPlainTwin[rule.place()] || !rule.asksForPatterns()
+	}
+	if slices.Contains(slices.Collect(maps.Values(hasPlainTwin)), false) {
+		return ""
+	}
+	return "two Ingresses have the same path on this host, and all its paths are patterns " +
+		"only if the one that asks for that is created first"
+}
+
+// locations returns the server's rules with their paths, ranks and actions, but without what depends on TLS.
+func (s *server) locations() (rules []*Rule) {
+	hasPatterns := s.hasPatterns()
+	isExact := map[string]bool{}
+	for _, rule := range s.kept {
+		if rule.isExact() {
+			isExact[rule.nginxPath()] = true
+		}
+	}
+	for _, rule := range s.paths {
+		if hasPatterns {
+			rule.readAsPattern(isExact[rule.nginxPath()])
+		} else {
+			rule.readAsPlain()
+		}
+	}
+	rules = slices.Concat(s.paths, s.fallbacks)
+	shared, snippet := s.sharedProtection(), s.snippetOwner()
+	for _, rule := range rules {
+		rule.Protection = rule.nginxProtection(shared)
+		if snippet != nil {
+			rule.unread = snippet.nginx("server-snippet")
+		}
+		rule.readNginxLocation()
+	}
+	for _, rule := range s.paths {
+		if redirect := rule.slashRedirect(); redirect != nil && !hasPatterns {
+			rules = append(rules, redirect)
+		}
+	}
+	return s.withAppRoot(rules)
+}
+
+// readNginxLocation adds what the annotations do with the rule's requests.
+func (r *Rule) readNginxLocation() {
+	if !r.isCatchAll() {
+		r.readNginxRedirect()
+		r.readRewriteTarget(r.location())
+	}
+	r.doubtUnread()
+}
+
+// withAppRoot puts the redirect of app-root before all else. It holds for the whole host, whichever path has it.
+func (s *server) withAppRoot(rules []*Rule) []*Rule {
+	asking := slices.DeleteFunc(slices.Clone(s.kept), func(rule *Rule) bool {
+		return rule.nginx("app-root") == "" || rule.isCatchAll()
+	})
+	if len(asking) == 0 {
+		return rules
+	}
+	first := slices.MaxFunc(asking, func(a, b *Rule) int {
+		return cmp.Or(cmp.Compare(len(a.nginxPath()), len(b.nginxPath())), cmp.Compare(a.nginxPath(), b.nginxPath()))
+	})
+	toRoot := appRoot(first.nginx("app-root"))
+	for _, rule := range rules {
+		rule.redirects = slices.Insert(rule.redirects, 0, toRoot)
+	}
+	// No path needs to take "/" for that.
+	root := first.rootRule(s.host)
+	root.Match.Type, root.Match.Field = networkingv1.PathTypeExact, route.Annotation(first.controller.Nginx("app-root"))
+	root.implied, root.path, root.redirects = true, plainPath(equals, "/"), []redirect{toRoot}
+	root.rank[3] = 1 // before a fallback that is not certain to count
+	return append(rules, root)
+}
+
+// snippetOwner returns an Ingress whose server-snippet may decide, or nil.
+func (s *server) snippetOwner() *member {
+	at := slices.IndexFunc(s.members, func(m *member) bool { return m.snippetDoubt("server-snippet") != "" })
+	if at < 0 {
+		return nil
+	}
+	return s.members[at]
+}
+
+// sharedProtection returns what one Ingress sets for the whole host.
+func (s *server) sharedProtection() (shared Protection) {
+	for _, m := range s.members {
+		for _, each := range m.protection {
+			isForServer := isClientCertificate(each) || strings.HasSuffix(each.By, "/server-snippet")
+			if isForServer && !slices.Contains(shared, each) {
+				shared = append(shared, each)
+			}
+		}
+	}
+	return shared
+}
+
+func isClientCertificate(safeguard controller.Safeguard) bool {
+	return strings.Contains(safeguard.By, "/auth-tls-")
+}
+
+// nginxProtection returns the rule's own, and that of its host.
+func (r *Rule) nginxProtection(shared Protection) Protection {
+	all := slices.DeleteFunc(slices.Clone(r.protection), func(each controller.Safeguard) bool {
+		// ingress-nginx asks nobody to sign in for an ACME challenge.
+		return r.isSolver() && each.Kind == controller.Authentication && !slices.Contains(shared, each)
+	})
+	for _, each := range shared {
+		if !slices.Contains(all, each) {
+			all = append(all, each)
+		}
+	}
+	return all
+}
