@@ -82,7 +82,8 @@ func (r *Rule) readALBAuthentication() {
 	}
 	signsIn, isSet := controller.ALBSignsIn(service.Marks)
 	if isSet {
-		r.Protection = slices.DeleteFunc(r.Protection, func(each controller.Safeguard) bool { return each.By == authType })
+		isAuthType := func(each controller.Safeguard) bool { return each.By == authType }
+		r.Protection = slices.DeleteFunc(r.Protection, isAuthType)
 	}
 	if signsIn {
 		r.Protection = append(r.Protection,

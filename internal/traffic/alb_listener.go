@@ -114,7 +114,7 @@ func (g albListeners) put(rule *Rule, sockets []socket, secure socket) *Rule {
 	own := slices.DeleteFunc(slices.Clone(rule.Protection), func(each controller.Safeguard) bool {
 		return each.Kind == controller.Authentication && on.scheme != HTTPS
 	})
-	copied.Protection = append(own, g.protection[on]...)
+	copied.Protection = slices.Concat(own, g.protection[on])
 	return &copied
 }
 

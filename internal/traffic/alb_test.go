@@ -79,7 +79,8 @@ func TestTheListenersOfALB(t *testing.T) {
 			inGroup("web", "a.test/"),
 		}, map[string]string{"http://a.test/a/x": "web", "http://a.test/b": "301 http://a.test/a"}},
 		{"people sign in only under HTTPS", []string{
-			inGroup("web", "a.test/", bothPorts, signIn), inGroup("token", "b.test/", bothPorts, alb+`jwt-validation: "{}"`),
+			inGroup("web", "a.test/", bothPorts, signIn),
+			inGroup("token", "b.test/", bothPorts, alb+`jwt-validation: "{}"`),
 		}, map[string]string{
 			"a.test/": "web +authentication", "http://a.test/": "web",
 			"b.test/": "token +authentication", "http://b.test/": "token",
@@ -88,7 +89,9 @@ func TestTheListenersOfALB(t *testing.T) {
 			`{service: closed, annotations: {` + signIn + `}}`, inGroup("closed", "a.test/", bothPorts),
 			`{service: open, annotations: {` + alb + `auth-type: none}}`, inGroup("open", "b.test/", bothPorts, signIn),
 			`{service: plain}`, inGroup("plain", "c.test/", bothPorts, signIn),
-		}, map[string]string{"a.test/": "closed +authentication", "b.test/": "open", "c.test/": "plain +authentication"}},
+		}, map[string]string{
+			"a.test/": "closed +authentication", "b.test/": "open", "c.test/": "plain +authentication",
+		}},
 		{"source ranges and client certificates hold for a port", []string{
 			inGroup("plain", "a.test/", alb+"inbound-cidrs: 10.0.0.0/8"), inGroup("web", "b.test/", bothPorts),
 			inGroup("client", "c.test/", alb+`listen-ports: '[{"HTTPS": 443}, {"HTTPS": 8443}]'`,
@@ -104,7 +107,8 @@ func TestTheListenersOfALB(t *testing.T) {
 			inGroup("secure", "b.test/", alb+"certificate-arn: arn"),
 			withAction("moved", "c.test/", `{"type": "redirect", "redirectConfig": {"host": "n.test"}}`, bothPorts),
 		}, map[string]string{
-			"http://b.test/": "301 https://b.test/", "http://c.test/": "301 https://c.test/", "c.test/": "301 https://n.test/",
+			"http://b.test/": "301 https://b.test/", "http://c.test/": "301 https://c.test/",
+			"c.test/": "301 https://n.test/",
 		}},
 		{"a default backend has no conditions", []string{
 			withSpec(inGroup("web", "a.test/", alb+`conditions.fallback: '[{"field": "path-pattern", `+
@@ -123,10 +127,12 @@ func TestTheListenersOfALB(t *testing.T) {
 
 func TestARedirectByActionShadowsNothing(t *testing.T) {
 	web := kube.Ref{Kind: kube.Ingresses, Namespace: "shop", Name: "web"}
-	if got := slices.Collect(build(t, upgradeByAction, inGroup("web", "a.test/x", bothPorts)).Shadows(web)); len(got) > 0 {
+	onBoth := build(t, upgradeByAction, inGroup("web", "a.test/x", bothPorts))
+	if got := slices.Collect(onBoth.Shadows(web)); len(got) > 0 {
 		t.Errorf("a path that wins under HTTPS is shadowed: %v", got[0].Why)
 	}
-	if got := slices.Collect(build(t, upgradeByAction, inGroup("web", "a.test/x")).Shadows(web)); len(got) != 1 {
+	onlyHTTP := build(t, upgradeByAction, inGroup("web", "a.test/x"))
+	if got := slices.Collect(onlyHTTP.Shadows(web)); len(got) != 1 {
 		t.Errorf("a path that is only on HTTP is shadowed %d times, want once", len(got))
 	}
 }

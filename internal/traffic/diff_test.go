@@ -84,7 +84,8 @@ func TestDiff(t *testing.T) {
 		},
 		"ImplementationSpecific made Prefix": {[]string{onNginx("web", "~a.test/admin")}, []string{web}, ""},
 		"the last slash kept in a redirect": {
-			[]string{secure}, []string{withSpec(onNginx("web", "a.test/admin", nginx+`preserve-trailing-slash: "true"`), tls)}, "",
+			[]string{secure},
+			[]string{withSpec(onNginx("web", "a.test/admin", nginx+`preserve-trailing-slash: "true"`), tls)}, "",
 		},
 
 		"TLS deleted": {[]string{secure}, []string{web}, "plaintext http://a.test/admin"},

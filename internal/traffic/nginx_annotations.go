@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,6 +28,13 @@ func (m *member) readNginxValues() {
 			m.nginxValues[name] = value
 		}
 	}
+	// These can be long, and each host or path of the Ingress asks for them.
+	m.nginxAliasList = controller.HostList(m.nginx("server-alias"))
+	for _, name := range []string{"server-snippet", "configuration-snippet"} {
+		if text := m.nginx(name); text != "" && controller.SnippetRoutes(text) {
+			m.routingSnippets = append(m.routingSnippets, name)
+		}
+	}
 }
 
 func (m *member) isNginxCanary() bool { return kube.IsTrue(m.nginx("canary")) }
@@ -39,8 +47,8 @@ func (m *member) rewrites(path string) bool {
 
 // nginxAliases returns the names of server-alias, without those that are the host of some rule.
 func (m *member) nginxAliases(isRuleHost map[string]bool) (aliases []string) {
-	for _, alias := range controller.HostList(m.nginx("server-alias")) {
-		if !isRuleHost[alias] && len(aliases) < maxAliases {
+	for i := 0; i < len(m.nginxAliasList) && len(aliases) < maxAliases; i++ {
+		if alias := m.nginxAliasList[i]; !isRuleHost[alias] {
 			aliases = append(aliases, alias)
 		}
 	}
@@ -170,7 +178,7 @@ func (r *Rule) readRewriteTarget(from string) {
 
 // snippetDoubt returns "" unless a snippet of the route may answer a request itself, or send it elsewhere.
 func (m *member) snippetDoubt(name string) string {
-	if !controller.SnippetRoutes(m.nginx(name)) {
+	if !slices.Contains(m.routingSnippets, name) {
 		return ""
 	}
 	return "the " + name + " of " + m.Ref().String() + " may decide"

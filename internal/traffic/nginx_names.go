@@ -17,12 +17,10 @@ const contestedNginxAlias = "ingress-nginx takes a host's aliases from the oldes
 // addLocations adds the rules of the server under its host and its aliases.
 func (s *server) addLocations(t *table, servers map[string]*server) {
 	locations, doubt := s.locations(), s.doubt()
-	certified := certificatesOf(s.members...)
-	add := func(name string, hasTLS bool) {
-		tls := nameTLS{isCertified: certified.cover(name), isRedirected: hasTLS}
+	add := func(name string, tls nameTLS) {
 		// A name without a certificate gets that of the wildcard host above it.
-		if wider := servers[hostname.WildcardOver(name)]; wider != nil && !hasTLS && wider.hasTLS() {
-			tls = nameTLS{isCertified: certificatesOf(wider.members...).cover(name), isRedirected: true}
+		if wider := servers[hostname.WildcardOver(name)]; wider != nil && !tls.isRedirected {
+			tls = wider.tls
 		}
 		for _, location := range locations {
 			for _, rule := range location.forName(t, name).withTLS(tls) {
@@ -31,7 +29,7 @@ func (s *server) addLocations(t *table, servers map[string]*server) {
 		}
 	}
 	t.host(s.host).doubt = doubt
-	add(s.host, s.hasTLS())
+	add(s.host, s.tls)
 
 	aliases, isCertain := s.aliases()
 	for _, alias := range aliases {
@@ -45,21 +43,42 @@ func (s *server) addLocations(t *table, servers map[string]*server) {
 				own.doubt = cmp.Or(doubt, contestedNginxAlias)
 			}
 		}
-		add(alias, s.hasTLS() && certified.cover(alias))
+		// An alias can use only the certificate of its host.
+		isCertified := s.tls.isCertified && s.certifies(alias)
+		add(alias, nameTLS{isCertified: isCertified, isRedirected: isCertified})
 	}
 }
 
-// hasTLS reports whether an Ingress of the host has spec.tls. For whichever hosts that is, the host then has a
-// certificate, if only the controller's default one.
-func (s *server) hasTLS() bool {
-	return s.host != "" && slices.ContainsFunc(s.members, func(m *member) bool { return len(m.Route.TLS) > 0 })
+// readTLS follows the oldest member that has spec.tls. A rule without a host gets no certificate.
+func (s *server) readTLS() {
+	if s.host == "" {
+		return
+	}
+	s.tlsOwners = s.oldestWith(func(m *member) bool { return len(m.Route.TLS) > 0 })
+	s.tls = nameTLS{isCertified: s.certifies(s.host), isRedirected: len(s.tlsOwners) > 0}
+}
+
+// certifies reports whether the server's certificate is for a name.
+func (s *server) certifies(name string) bool {
+	for _, m := range s.tlsOwners {
+		if m.certified == nil {
+			m.certified = certificatesOf(m)
+		}
+		if m.certified.cover(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// oldestWith returns the oldest member that passes a test, or all that do where the files tell no ages.
+func (s *server) oldestWith(passes func(*member) bool) []*member {
+	return mayBeOldest(slices.DeleteFunc(slices.Clone(s.members), func(m *member) bool { return !passes(m) }))
 }
 
 // aliases returns those that the host may have, and which of them it has whichever Ingress is the oldest.
 func (s *server) aliases() (aliases []string, isCertain map[string]bool) {
-	owners := mayBeOldest(slices.DeleteFunc(slices.Clone(s.members), func(m *member) bool {
-		return m.nginx("server-alias") == "" || len(m.Route.Rules) == 0
-	}))
+	owners := s.oldestWith(func(m *member) bool { return len(m.nginxAliasList) > 0 && len(m.Route.Rules) > 0 })
 	named := map[string]int{}
 	isCertain = map[string]bool{}
 	for _, m := range owners {
@@ -138,7 +157,7 @@ func withoutTrailingSlash(original redirect) redirect {
 func (s *server) addWWW(t *table) {
 	for _, rule := range s.kept {
 		if www := rule.wwwRule(); www != nil && t.byHost[www.Host] == nil {
-			www.TLS = certificatesOf(s.members...).cover(www.Host)
+			www.TLS = s.certifies(www.Host)
 			www.redirects[0] = withoutTrailingSlash(www.redirects[0])
 			t.add(www)
 		}

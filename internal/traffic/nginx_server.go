@@ -20,8 +20,17 @@ type server struct {
 	paths   []*Rule
 	// kept are the paths that become locations. Of two with one place, the older does.
 	kept []*Rule
+	// addedRoot stands for the location "/" that ingress-nginx adds where no path has that place. It has the
+	// annotations of the host's oldest Ingress, and is nil if that has none, or the files do not tell which it is.
+	addedRoot *Rule
 	// fallbacks may get the requests that no path takes.
 	fallbacks []*Rule
+
+	// tlsOwners may give the server its certificate. Whichever hosts their spec.tls lists, the
+	// server then has one, if only the controller's default one.
+	tlsOwners []*member
+	// tls is that of the host itself.
+	tls nameTLS
 }
 
 // place is what two paths must share for ingress-nginx to take them for the same.
@@ -61,8 +70,9 @@ func nginxServers(members []*member) map[string]*server {
 	return servers
 }
 
-// settle fills in kept and fallbacks.
+// settle fills in all that follows from the members and the paths.
 func (s *server) settle() {
+	s.readTLS()
 	firsts := map[place]*Rule{}
 	// The default backend of an Ingress without rules has its place before any path does.
 	slices.SortStableFunc(s.paths, func(a, b *Rule) int {
@@ -79,15 +89,18 @@ func (s *server) settle() {
 			s.kept = append(s.kept, rule)
 		}
 	}
-	if firsts[place{host: s.host, path: "/"}] == nil && s.host != "" {
-		s.fallbacks = s.findFallbacks()
+	if s.host == "" || firsts[place{host: s.host, path: "/"}] != nil {
+		return
 	}
+	oldest := mayBeOldest(s.members)
+	if len(oldest) == 1 && len(oldest[0].nginxValues) > 0 {
+		s.addedRoot = oldest[0].rootRule(s.host)
+	}
+	s.fallbacks = s.findFallbacks(oldest)
 }
 
-// findFallbacks is for a host without the Prefix "/". ingress-nginx adds that location itself, with the
-// default backend and the annotations of the host's oldest Ingress.
-func (s *server) findFallbacks() (rules []*Rule) {
-	candidates := mayBeOldest(s.members)
+// findFallbacks returns what the added root does with requests, for each Ingress that may be the oldest.
+func (s *server) findFallbacks(candidates []*member) (rules []*Rule) {
 	for _, m := range candidates {
 		switch {
 		case m.Route.Default != nil:
@@ -106,25 +119,25 @@ func (s *server) findFallbacks() (rules []*Rule) {
 
 // rootRule returns one without backends for all paths of a host. It is implied, unless the Ingress has no path there.
 func (m *member) rootRule(host string) *Rule {
-	match := &route.Match{Host: host, Path: "/", Type: networkingv1.PathTypePrefix, Action: &route.Action{}}
-	rule := newRule(m, match)
-	for _, written := range m.Route.Rules {
-		if written.Host == host {
-			match.Field, rule.implied = written.Field, rule.implied || !written.Bare
+	if m.ruleOfHost == nil {
+		m.ruleOfHost = map[string]route.HostRule{}
+		for _, written := range m.Route.Rules {
+			if _, isKnown := m.ruleOfHost[written.Host]; !isKnown || !written.Bare {
+				m.ruleOfHost[written.Host] = written
+			}
 		}
 	}
+	written := m.ruleOfHost[host]
+	rule := newRule(m, &route.Match{
+		Host: host, Path: "/", Type: networkingv1.PathTypePrefix, Action: &route.Action{}, Field: written.Field,
+	})
+	rule.implied = !written.Bare
 	return rule
 }
 
 // hasPatterns reports whether all paths of the host are patterns.
 func (s *server) hasPatterns() bool {
-	if slices.ContainsFunc(s.kept, (*Rule).asksForPatterns) {
-		return true
-	}
-	// The location that ingress-nginx adds for "/" can ask too, even if it has nowhere to send requests.
-	hasRoot := slices.ContainsFunc(s.kept, func(rule *Rule) bool { return rule.nginxPath() == "/" && !rule.isExact() })
-	oldest := mayBeOldest(s.members)
-	return !hasRoot && s.host != "" && len(oldest) == 1 && oldest[0].rootRule(s.host).asksForPatterns()
+	return slices.ContainsFunc(s.kept, (*Rule).asksForPatterns) || s.addedRoot != nil && s.addedRoot.asksForPatterns()
 }
 
 // doubt says why none of the server's answers is certain, or is empty.
@@ -190,12 +203,13 @@ func (r *Rule) readNginxLocation() {
 
 // withAppRoot puts the redirect of app-root before all else. It holds for the whole host, whichever path has it.
 func (s *server) withAppRoot(rules []*Rule) []*Rule {
-	asking := slices.DeleteFunc(slices.Clone(s.kept), func(rule *Rule) bool {
-		return rule.nginx("app-root") == "" || rule.isCatchAll()
+	asking := slices.DeleteFunc(append(slices.Clone(s.kept), s.addedRoot), func(rule *Rule) bool {
+		return rule == nil || rule.nginx("app-root") == "" || rule.isCatchAll()
 	})
 	if len(asking) == 0 {
 		return rules
 	}
+	// nginx goes through them with the longest path first.
 	first := slices.MaxFunc(asking, func(a, b *Rule) int {
 		return cmp.Or(cmp.Compare(len(a.nginxPath()), len(b.nginxPath())), cmp.Compare(a.nginxPath(), b.nginxPath()))
 	})
@@ -205,8 +219,9 @@ func (s *server) withAppRoot(rules []*Rule) []*Rule {
 	}
 	// No path needs to take "/" for that.
 	root := first.rootRule(s.host)
-	root.Match.Type, root.Match.Field = networkingv1.PathTypeExact, route.Annotation(first.controller.Nginx("app-root"))
-	root.implied, root.path, root.redirects = true, plainPath(equals, "/"), []redirect{toRoot}
+	root.Match.Type, root.path = networkingv1.PathTypeExact, plainPath(equals, "/")
+	root.Match.Field = route.Annotation(first.controller.Nginx("app-root"))
+	root.redirects = []redirect{toRoot}
 	root.rank[3] = 1 // before a fallback that is not certain to count
 	return append(rules, root)
 }

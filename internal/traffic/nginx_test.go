@@ -105,7 +105,8 @@ func TestTheLocationsOfIngressNginx(t *testing.T) {
 			onNginx("root", "a.test/"), onNginx("img", "~a.test/img"), onNginx("star", "~a.test/*"),
 			onNginx("loose", "~b.test/img", patterns),
 		}, map[string]string{
-			"a.test/img": "img", "a.test/img/a": "img", "a.test/imgs": "root", "a.test/*x": "root", "b.test/imgs": "loose",
+			"a.test/img": "img", "a.test/img/a": "img", "a.test/imgs": "root", "a.test/*x": "root",
+			"b.test/imgs": "loose",
 		}},
 		{"a slash is added for a path of any type", []string{
 			onNginx("root", "a.test/"), onNginx("exact", "=a.test/e/"), onNginx("specific", "~a.test/s/"),
@@ -135,11 +136,16 @@ func TestTheLocationsOfIngressNginx(t *testing.T) {
 			onNginx("one", "b.test/a"), onNginx("two", "b.test/a", patterns), onNginx("third", "b.test/b"),
 		}, map[string]string{"a.test/A": "none", "a.test/a": "old", "b.test/B": "unknown: created first"}},
 		{"a target that is the path itself", []string{
-			onNginx("same", "a.test/a", nginx+"rewrite-target: /a"), onNginx("root", "b.test/", nginx+"rewrite-target: /"),
+			onNginx("same", "a.test/a", nginx+"rewrite-target: /a"),
+			onNginx("root", "b.test/", nginx+"rewrite-target: /"),
 		}, map[string]string{"a.test/a/x": "same /a", "a.test/ab": "same", "b.test/x": "root"}},
 		{"app-root needs no path for the root", []string{
 			onNginx("app", "a.test/app", nginx+"app-root: /app"), onNginx("plain", "b.test/app"),
-		}, map[string]string{"a.test/": "302 https://a.test/app", "a.test/x": "none", "b.test/": "none"}},
+			`{ingress: bare, class: nginx, routes: [c.test], annotations: {` + nginx + `app-root: /app}}`,
+		}, map[string]string{
+			"a.test/": "302 https://a.test/app", "a.test/x": "none", "b.test/": "none",
+			"c.test/": "302 https://c.test/app",
+		}},
 		{"the oldest Ingress answers for the paths that nobody has", []string{
 			created(onNginx("moved", "a.test/old", nginx+"permanent-redirect: https://n.test/"), "2020"),
 			created(onNginx("web", "a.test/web"), "2021"),
@@ -155,7 +161,8 @@ func TestTheLocationsOfIngressNginx(t *testing.T) {
 		}},
 		{"an Ingress without rules", []string{
 			created(onNginx("root", "/"), "2020"), onNginx("api", "/api"),
-			strings.Replace(catchAll, "$ANNOTATIONS", nginx+`force-ssl-redirect: "true", `+nginx+"rewrite-target: /x", 1),
+			strings.Replace(catchAll, "$ANNOTATIONS",
+				nginx+`force-ssl-redirect: "true", `+nginx+"rewrite-target: /x", 1),
 		}, map[string]string{"http://z.test/a": "all", "z.test/api": "api", "z.test/API": "all"}},
 		{"a default backend beside a rule without a host", []string{withSpec(onNginx("api", "/api"), fallback)},
 			map[string]string{"z.test/": "none"}},
@@ -175,7 +182,14 @@ func TestTheNamesOfIngressNginx(t *testing.T) {
 		}},
 		{"an alias needs to be in the certificate", []string{
 			withTLS(onNginx("web", "a.test/", nginx+`server-alias: "b.test, c.test"`), "a.test, b.test"),
-		}, map[string]string{"http://b.test/": "308 https://b.test/", "http://c.test/": "web"}},
+			withTLS(onNginx("other", "d.test/", nginx+"server-alias: e.test"), "e.test"),
+		}, map[string]string{
+			"http://b.test/": "308 https://b.test/", "http://c.test/": "web", "http://e.test/": "other",
+		}},
+		{"the oldest Ingress with spec.tls gives the certificate", []string{
+			created(withTLS(onNginx("old", "a.test/"), "a.test"), "2020"),
+			created(withTLS(onNginx("young", "a.test/y", nginx+"server-alias: b.test"), "a.test, b.test"), "2021"),
+		}, map[string]string{"http://a.test/y": "308 https://a.test/y", "http://b.test/y": "young"}},
 		{"a redirect drops the last slash", []string{
 			withTLS(onNginx("web", "a.test/", nginx+`from-to-www-redirect: "true"`), "a.test"),
 			withTLS(onNginx("keeps", "b.test/", nginx+`preserve-trailing-slash: "true"`), "b.test"),
@@ -196,7 +210,8 @@ func TestTheNamesOfIngressNginx(t *testing.T) {
 			onNginx("first", "a.test/a", nginx+"server-alias: alias.test"),
 			onNginx("wide", "c.test/", nginx+`server-alias: "*.w.test, ~^x.*"`), onNginx("named", "x.test/n"),
 		}, map[string]string{
-			"alias.test/a": "first", "alias.test/b": "none", "y.y.w.test/": "wide", "x.test/": "none", "xy.test/": "wide",
+			"alias.test/a": "first", "alias.test/b": "none", "y.y.w.test/": "wide",
+			"x.test/": "none", "xy.test/": "wide",
 		}},
 		{"plain HTTP has no client certificate, and an ACME challenge no sign-in", []string{
 			onNginx("open", "a.test/", nginx+"auth-tls-secret: shop/ca"),
@@ -215,7 +230,8 @@ func TestTheCanariesOfIngressNginx(t *testing.T) {
 		isCanary + `}}`
 	play(t, []scene{
 		{"ImplementationSpecific pairs with Prefix", []string{
-			web, onNginx("next", "~a.test/", isCanary), onNginx("other", "b.test/"), onNginx("exact", "=b.test/", isCanary),
+			web, onNginx("next", "~a.test/", isCanary),
+			onNginx("other", "b.test/"), onNginx("exact", "=b.test/", isCanary),
 		}, map[string]string{"a.test/": "next", "b.test/": "other"}},
 		{"on the Service of a plain Ingress", []string{
 			to("preview", onNginx("next", "a.test/", isCanary)), web, onNginx("preview", "b.test/"),
@@ -225,16 +241,20 @@ func TestTheCanariesOfIngressNginx(t *testing.T) {
 		}, map[string]string{"a.test/new": "preview"}},
 		{"older than a plain Ingress on its Service", []string{
 			created(to("web", onNginx("next", "a.test/", isCanary)), "2020"), created(web, "2021"),
-		}, map[string]string{"a.test/": "error: its Service is also that of the older canary Ingress shop/next"}},
+		}, map[string]string{"a.test/": "error: the canary Ingress shop/next has set up the upstream of its Service"}},
 		{"one path without a primary drops them all", []string{web, withUnpaired}, map[string]string{"a.test/": "web"}},
 		{"a missing Service", []string{
 			web, onNginx("gone", "a.test/", isCanary),
 			to("gone", onNginx("broken", "b.test/")), onNginx("next", "b.test/", isCanary),
 		}, map[string]string{"a.test/": "web", "b.test/": "error: Service shop/gone does not exist"}},
 		{"the older of two counts", []string{
-			web, created(onNginx("young", "a.test/", isCanary), "2021"), created(onNginx("old", "a.test/", isCanary), "2020"),
+			web, created(onNginx("young", "a.test/", isCanary), "2021"),
+			created(onNginx("old", "a.test/", isCanary), "2020"),
 			onNginx("other", "b.test/"), onNginx("one", "b.test/", isCanary), onNginx("two", "b.test/", isCanary),
 		}, map[string]string{"a.test/": "old", "b.test/": "unknown: are both canaries"}},
+		{"with the Service of a plain Ingress as its default backend", []string{
+			created(web, "2020"), created(to("web", strings.Replace(catchAll, "$ANNOTATIONS", isCanary, 1)), "2021"),
+		}, map[string]string{"a.test/": "error: the canary Ingress shop/all has set up the upstream of its Service"}},
 		{"of a default backend", []string{
 			onNginx("root", "/"), strings.Replace(catchAll, "$ANNOTATIONS", isCanary, 1), web,
 		}, map[string]string{"z.test/": "all", "a.test/": "web"}},

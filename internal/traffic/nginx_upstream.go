@@ -29,15 +29,16 @@ func claimUpstreams(members []*member, servers map[string]*server) upstreams {
 		for _, rule := range s.paths {
 			holders[rule.place()] = cmp.Or(holders[rule.place()], rule.member)
 			if owner := u.owners[rule.upstream()]; owner != nil && owner.isNginxCanary() && !rule.IsDefault() {
-				rule.leftOut = "its Service is also that of the older canary " + owner.Ref().String()
+				rule.leftOut = "the canary " + owner.Ref().String() + " has set up the upstream of its Service"
 			}
 		}
 	}
 	for _, rule := range u.canaryPaths {
 		// With the upstream of a plain Ingress, a canary's path is served like any other.
-		s, isServed := servers[rule.Host], !u.owners[rule.upstream()].isNginxCanary() && !rule.IsDefault()
+		isPlain := !u.owners[rule.upstream()].isNginxCanary() && !rule.IsDefault()
 		holder := holders[rule.place()]
-		if isServed && s != nil && (holder == nil || olderFirst(rule.member, holder) < 0) {
+		isFirst := holder == nil || olderFirst(rule.member, holder) < 0
+		if s := servers[rule.Host]; s != nil && isPlain && isFirst {
 			s.paths = append(s.paths, rule)
 		}
 	}
@@ -55,7 +56,9 @@ func (u *upstreams) claim(m *member) {
 			continue
 		}
 		owner := u.owners[rule.upstream()]
-		if owner == nil || owner.isNginxCanary() && owner.Route.Created == "" && !m.isNginxCanary() {
+		mayBeOlder := owner != nil && owner.isNginxCanary() && owner.Route.Created == "" && !m.isNginxCanary()
+		// A default backend sets its upstream up anew.
+		if owner == nil || mayBeOlder || rule.IsDefault() {
 			u.owners[rule.upstream()] = m
 		}
 		if m.isNginxCanary() {

@@ -48,6 +48,12 @@ type member struct {
 	idle string
 	// nginxValues are its annotations under the prefix of ingress-nginx, by their names.
 	nginxValues map[string]string
+	// nginxAliasList has the names of server-alias, and routingSnippets those of its snippets that may decide.
+	nginxAliasList, routingSnippets []string
+	// certified is filled in by certifies.
+	certified certificates
+	// ruleOfHost is filled in by rootRule. It has a rule with paths for each host, or else a bare one.
+	ruleOfHost map[string]route.HostRule
 	// faults keeps the result of faultOf for each *route.Backend, as many requests ask.
 	faults sync.Map
 }

@@ -81,7 +81,9 @@ func (c *routeCheck) checkCanaryPaths() {
 	paired, first := make(map[route.Hash]bool, len(c.route.Matches)), -1
 	details := pairing(c.controller)
 	isPaired := func(path *route.Match) bool {
-		return slices.ContainsFunc(c.spellings(path), func(m route.Match) bool { return paired[m.Hash().With(details)] })
+		return slices.ContainsFunc(c.spellings(path), func(spelling route.Match) bool {
+			return paired[spelling.Hash().With(details)]
+		})
 	}
 	for i := 0; i < len(c.route.Matches) && !c.Done(); i++ {
 		path := &c.route.Matches[i]
