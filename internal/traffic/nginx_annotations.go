@@ -203,3 +203,20 @@ func (r *Rule) doubtUnread() {
 		})
 	}
 }
+
+func isClientCertificate(safeguard controller.Safeguard) bool {
+	return strings.Contains(safeguard.By, "/auth-tls-")
+}
+
+// apartByScheme is for a rule that serves plain HTTP. If it asks for a client's certificate, it
+// becomes two rules, since nobody is asked for one without TLS.
+func (r *Rule) apartByScheme() []*Rule {
+	if !slices.ContainsFunc(r.Protection, isClientCertificate) {
+		return []*Rule{r}
+	}
+	secure, plain := *r, *r
+	secure.sockets = []socket{{scheme: HTTPS}}
+	plain.sockets, plain.TLS = []socket{{scheme: HTTP}}, false
+	plain.Protection = slices.DeleteFunc(slices.Clone(r.Protection), isClientCertificate)
+	return []*Rule{&secure, &plain}
+}

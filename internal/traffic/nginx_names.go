@@ -23,7 +23,7 @@ func (s *server) addLocations(t *table, servers map[string]*server) {
 			tls = wider.tls
 		}
 		for _, location := range locations {
-			for _, rule := range location.forName(t, name).withTLS(tls) {
+			for _, rule := range location.forName(t, name).readNameTLS(tls) {
 				t.add(rule)
 			}
 		}
@@ -120,9 +120,8 @@ type nameTLS struct {
 	isRedirected bool
 }
 
-// withTLS adds the redirect to HTTPS. Without one, a rule that asks for a client's certificate
-// becomes two, since nginx cannot ask for it on plain HTTP.
-func (r *Rule) withTLS(tls nameTLS) []*Rule {
+// readNameTLS adds the redirect to HTTPS, and returns the one or two rules that the rule then is.
+func (r *Rule) readNameTLS(tls nameTLS) []*Rule {
 	r.TLS = tls.isCertified
 	if !r.isSolver() && !r.isCatchAll() && r.upgrades(tls.isRedirected) {
 		upgrade := toHTTPS(nginxRedirectStatus, 0)
@@ -132,14 +131,7 @@ func (r *Rule) withTLS(tls nameTLS) []*Rule {
 		r.redirects = append(slices.Clip(r.redirects), upgrade)
 		return []*Rule{r}
 	}
-	if !slices.ContainsFunc(r.Protection, isClientCertificate) {
-		return []*Rule{r}
-	}
-	plain := *r
-	plain.sockets, plain.TLS = []socket{{scheme: HTTP}}, false
-	plain.Protection = slices.DeleteFunc(slices.Clone(r.Protection), isClientCertificate)
-	r.sockets = []socket{{scheme: HTTPS}}
-	return []*Rule{r, &plain}
+	return r.apartByScheme()
 }
 
 // withoutTrailingSlash drops a slash at the very end of the URL, as ingress-nginx does in its own redirects.

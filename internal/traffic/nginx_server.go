@@ -248,10 +248,6 @@ func (s *server) sharedProtection() (shared Protection) {
 	return shared
 }
 
-func isClientCertificate(safeguard controller.Safeguard) bool {
-	return strings.Contains(safeguard.By, "/auth-tls-")
-}
-
 // nginxProtection returns the rule's own, and that of its host.
 func (r *Rule) nginxProtection(shared Protection) Protection {
 	all := slices.DeleteFunc(slices.Clone(r.protection), func(each controller.Safeguard) bool {

@@ -37,7 +37,7 @@ func readTraefikNginx(t *table, members []*member) {
 			rule.rank = rank{boolRank(text != ""), len(text)}
 			rule.contestedPriority = len(allHosts) - len(traefikHosts(hosts...))
 			rule.readTraefikNginxAction()
-			for _, router := range append(rule.canaryRouters(text), rule) {
+			for _, router := range rule.traefikNginxRouters(text) {
 				for _, host := range hosts {
 					t.add(router.forHost(host))
 				}
@@ -129,6 +129,19 @@ func (r *Rule) readTraefikNginxAction() {
 	r.doubtUnread()
 	r.doubtSnippet("server-snippet")
 	r.doubtSkippedCanary()
+}
+
+// traefikNginxRouters returns all that Traefik makes of the rule, whose text it takes.
+func (r *Rule) traefikNginxRouters(text string) (routers []*Rule) {
+	rules := []*Rule{r}
+	if !r.upgrades(len(r.Route.TLS) > 0) {
+		rules = r.apartByScheme()
+	}
+	for _, rule := range rules {
+		routers = append(routers, rule.canaryRouters(text)...)
+		routers = append(routers, rule)
+	}
+	return routers
 }
 
 // canaryRouters returns those for the requests that pick a side. Their longer text can outrank another path.
