@@ -20,8 +20,9 @@ import (
 	"ingress-usher.io/usher/internal/webhook/server"
 )
 
-// gcPercent trades some memory for a third fewer collections. GOMEMLIMIT still holds.
-const gcPercent = 150
+// gcPercent trades some memory for a fifth fewer collections. With a higher one, a replica under
+// load outgrows the chart's request. GOMEMLIMIT still holds.
+const gcPercent = 125
 
 func main() {
 	if err := run(); err != nil {
