@@ -8,7 +8,9 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
+	"ingress-usher.io/usher/internal/controller"
 	"ingress-usher.io/usher/internal/kube"
+	"ingress-usher.io/usher/internal/lookup"
 	"ingress-usher.io/usher/internal/route"
 )
 
@@ -77,6 +79,32 @@ func (m *member) albRules(byName int) (rules []*Rule) {
 		rules = append(rules, m.defaultRule(""))
 	}
 	return rules
+}
+
+// readALBAuthentication leaves the rule the protection that is its own, and not that of a listener.
+func (r *Rule) readALBAuthentication() {
+	const authType = albPrefix + "auth-type"
+	r.Protection = slices.DeleteFunc(slices.Clone(r.protection), func(each controller.Safeguard) bool {
+		return each.Kind == controller.SourceRanges || each.By == albPrefix+"mutual-authentication"
+	})
+	if len(r.backends) != 1 || r.backends[0].Written == nil {
+		return
+	}
+	// The annotation of a rule's only Service counts over that of its Ingress. One that cannot be read has none.
+	backend := r.backends[0]
+	service, _ := lookup.Get[*kube.Service](r.View, kube.Services, backend.Namespace, backend.Name)
+	if service == nil {
+		return
+	}
+	signsIn, isSet := controller.ALBSignsIn(service.Marks)
+	if isSet {
+		isAuthType := func(each controller.Safeguard) bool { return each.By == authType }
+		r.Protection = slices.DeleteFunc(r.Protection, isAuthType)
+	}
+	if signsIn {
+		r.Protection = append(r.Protection,
+			controller.Safeguard{Kind: controller.Authentication, By: authType + " of " + backend.Ref.String()})
+	}
 }
 
 func (r *Rule) readALBPath() {
