@@ -18,7 +18,8 @@ type server struct {
 	// members have the oldest first.
 	members []*member
 	paths   []*Rule
-	// kept are the paths that become locations. Of two with one place, the older does.
+	// kept are the paths that become locations. Where two have the same place, only the older is kept,
+	// or both if the files tell no ages.
 	kept []*Rule
 	// addedRoot stands for the location "/" that ingress-nginx adds where no path has that place. It has the
 	// annotations of the host's oldest Ingress, and is nil if that has none, or the files do not tell which it is.
@@ -45,8 +46,10 @@ func (r *Rule) place() place { return place{r.Host, r.nginxPath(), r.isExact()} 
 func nginxServers(members []*member) map[string]*server {
 	servers := map[string]*server{}
 	join := func(host string, m *member) {
-		s := cmp.Or(servers[host], &server{host: host})
-		servers[host] = s
+		if servers[host] == nil {
+			servers[host] = &server{host: host}
+		}
+		s := servers[host]
 		if len(s.members) == 0 || s.members[len(s.members)-1] != m {
 			s.members = append(s.members, m)
 		}
