@@ -65,14 +65,18 @@ func asSet(list string) string {
 
 // albListeners fills in the controller's default.
 func albListeners(annotations map[string]string) []map[string]int {
-	switch {
-	case annotations[albListenPorts] != "":
+	if annotations[albListenPorts] != "" {
 		return ListenPorts(annotations[albListenPorts])
-	case annotations[albPrefix+"certificate-arn"] != "":
-		return []map[string]int{{"HTTPS": 443}}
-	default:
-		return []map[string]int{{"HTTP": 80}}
 	}
+	return DefaultListenPorts(annotations)
+}
+
+// DefaultListenPorts returns the listener of an Ingress without listen-ports.
+func DefaultListenPorts(annotations map[string]string) []map[string]int {
+	if annotations[albPrefix+"certificate-arn"] != "" {
+		return []map[string]int{{"HTTPS": 443}}
+	}
+	return []map[string]int{{"HTTP": 80}}
 }
 
 // HasGroups reports whether the controller gives the routes of a group one load balancer.

@@ -89,8 +89,9 @@ func readActions(r *route.Route) {
 		}
 		backend.Except |= byALB
 		if _, seen := upgrades[backend.Service]; !seen {
-			upgrades[backend.Service] = isUpgrade(r.Annotations[albActions+backend.Service])
-			r.Backends = append(r.Backends, ALBForwards(r, backend.Service)...)
+			action := albActionOf(r, backend.Service)
+			upgrades[backend.Service] = action.isUpgrade()
+			r.Backends = append(r.Backends, action.forwards(r, backend.Service)...)
 		}
 	}
 	for i := range r.Matches {
@@ -101,14 +102,19 @@ func readActions(r *route.Route) {
 	}
 }
 
-// isUpgrade reports whether an action redirects to the same URL under HTTPS.
-func isUpgrade(text string) bool {
+// albActionOf returns an empty action for one that is absent or malformed.
+func albActionOf(r *route.Route, name string) albAction {
 	var action albAction
-	if json.Unmarshal([]byte(text), &action) != nil {
-		return false
+	if json.Unmarshal([]byte(r.Annotations[albActions+name]), &action) != nil {
+		return albAction{}
 	}
-	to := action.Redirect
-	return action.Type == "redirect" && to.Protocol == "HTTPS" &&
+	return action
+}
+
+// isUpgrade reports whether the action redirects to the same URL under HTTPS.
+func (a albAction) isUpgrade() bool {
+	to := a.Redirect
+	return a.Type == "redirect" && to.Protocol == "HTTPS" &&
 		cmp.Or(to.Host, "#{host}") == "#{host}" && cmp.Or(to.Path, "/#{path}") == "/#{path}"
 }
 
@@ -120,17 +126,16 @@ func doubtAction(c Instance, backend *route.Backend) string {
 }
 
 // ALBForwards returns the Services to which an action of a route forwards.
-func ALBForwards(r *route.Route, name string) (backends []*route.Backend) {
-	key := albActions + name
-	var action albAction
-	if json.Unmarshal([]byte(r.Annotations[key]), &action) != nil {
-		return nil
-	}
+func ALBForwards(r *route.Route, name string) []*route.Backend {
+	return albActionOf(r, name).forwards(r, name)
+}
+
+func (a albAction) forwards(r *route.Route, name string) (backends []*route.Backend) {
 	// Argo Rollouts marks an Ingress whose actions it writes. The second is its earlier marker.
 	_, managed := r.Annotations["rollouts.argoproj.io/managed-alb-annotations"]
 	_, managedOnce := r.Annotations["rollouts.argoproj.io/managed-alb-actions"]
-	field := route.Annotation(key)
-	for _, group := range action.Forward.Groups {
+	field := route.Annotation(albActions + name)
+	for _, group := range a.Forward.Groups {
 		if group.Service == "" {
 			continue
 		}

@@ -19,7 +19,7 @@ type albListeners struct {
 	plain   []socket
 }
 
-// maxALBListeners is as many as AWS allows a load balancer.
+// maxALBListeners bounds those that Usher reads of one Ingress, and of one group.
 const maxALBListeners = 50
 
 func readALBListeners(members []*member) albListeners {
@@ -120,8 +120,15 @@ func (g albListeners) put(rule *Rule, sockets []socket, secure socket) *Rule {
 
 func (g albListeners) upgrades(on socket) bool { return on.scheme == HTTP && g.upgrade != nil }
 
-func (m *member) albSockets() (sockets []socket) {
-	for _, listener := range controller.ListenPorts(m.alb("listen-ports")) {
+func (m *member) albSockets() []socket {
+	if written := socketsOfPorts(controller.ListenPorts(m.alb("listen-ports"))); len(written) > 0 {
+		return written
+	}
+	return socketsOfPorts(controller.DefaultListenPorts(m.Route.Annotations))
+}
+
+func socketsOfPorts(listeners []map[string]int) (sockets []socket) {
+	for _, listener := range listeners {
 		for _, protocol := range slices.Sorted(maps.Keys(listener)) {
 			on := socket{strings.ToLower(protocol), int32(listener[protocol])}
 			if len(sockets) < maxALBListeners && !slices.Contains(sockets, on) {
@@ -129,12 +136,5 @@ func (m *member) albSockets() (sockets []socket) {
 			}
 		}
 	}
-	switch {
-	case len(sockets) > 0:
-		return sockets
-	case m.alb("certificate-arn") != "":
-		return []socket{{HTTPS, usualPort(HTTPS)}}
-	default:
-		return []socket{{HTTP, usualPort(HTTP)}}
-	}
+	return sockets
 }

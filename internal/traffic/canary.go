@@ -35,9 +35,9 @@ func (r *Rule) upstream() upstream {
 
 // canariesOf returns the first canary of each upstream, as Traefik's provider pairs them.
 func canariesOf(members []*member) map[upstream]*canary {
-	type place struct{ host, path, pathType string }
-	placeOf := func(r *Rule) place { return place{r.Host, r.Match.Written(), string(r.Match.Type)} }
-	byPlace := map[place]*canary{}
+	type written struct{ host, path, pathType string }
+	placeOf := func(r *Rule) written { return written{r.Host, r.Match.Written(), string(r.Match.Type)} }
+	byPlace := map[written]*canary{}
 	for _, m := range members {
 		if !m.isNginxCanary() {
 			continue

@@ -92,12 +92,12 @@ func Diff(before, after *Network) (changes []Change, crowded []string) {
 
 func (d *differ) compare(before, after *Entry) {
 	for _, host := range sampleHosts(before, after) {
-		was, now := before.allRulesOver(host), after.allRulesOver(host)
-		rules := slices.Concat(now, was)
+		oldRules, newRules := before.allRulesOver(host), after.allRulesOver(host)
+		rules := slices.Concat(newRules, oldRules)
 		switch {
-		case len(now) == 0:
+		case len(newRules) == 0:
 			rules = append(rules, counterpartRules(after, host, d.after, d.before)...)
-		case len(was) == 0:
+		case len(oldRules) == 0:
 			rules = append(rules, counterpartRules(before, host, d.before, d.after)...)
 		}
 		for _, request := range samplesOf(rules, host, max(before.limit, after.limit)) {

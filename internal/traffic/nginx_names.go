@@ -98,16 +98,9 @@ func (s *server) aliases() (aliases []string, isCertain map[string]bool) {
 // forName returns a copy of the rule for the host or an alias.
 func (r *Rule) forName(t *table, name string) *Rule {
 	copied := r.forHost(name)
-	if copied.hostPattern == nil {
-		return copied
-	}
-	// nginx tries a pattern only on a host that no server has by name.
-	copied.when = func(request *Request) fit {
-		isFree := fit{possible: t.byHost[request.Host] == nil}
-		if r.when == nil {
-			return isFree
-		}
-		return isFree.and(r.when(request))
+	if copied.hostPattern != nil {
+		// nginx tries a pattern only on a host that no server has by name.
+		copied.addTest(func(request *Request) fit { return fit{possible: t.byHost[request.Host] == nil} })
 	}
 	return copied
 }

@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -151,11 +150,14 @@ func (s *server) doubt() string {
 	if !slices.ContainsFunc(s.kept, (*Rule).asksForPatterns) {
 		return ""
 	}
-	hasPlainTwin := map[place]bool{}
+	// The patterns are certain if some place has only paths that ask for them.
+	hasPlainPath := map[place]bool{}
 	for _, rule := range s.kept {
-		hasPlainTwin[rule.place()] = hasPlainTwin[rule.place()] || !rule.asksForPatterns()
+		if !rule.asksForPatterns() {
+			hasPlainPath[rule.place()] = true
+		}
 	}
-	if slices.Contains(slices.Collect(maps.Values(hasPlainTwin)), false) {
+	if slices.ContainsFunc(s.kept, func(rule *Rule) bool { return !hasPlainPath[rule.place()] }) {
 		return ""
 	}
 	return "two Ingresses have the same path on this host, and all its paths are patterns " +
@@ -171,11 +173,15 @@ func (s *server) locations() (rules []*Rule) {
 			isExact[rule.nginxPath()] = true
 		}
 	}
+	var slashRedirects []*Rule
 	for _, rule := range s.paths {
 		if hasPatterns {
 			rule.readAsPattern(isExact[rule.nginxPath()])
-		} else {
-			rule.readAsPlain()
+			continue
+		}
+		rule.readAsPlain()
+		if redirect := rule.slashRedirect(); redirect != nil {
+			slashRedirects = append(slashRedirects, redirect)
 		}
 	}
 	rules = slices.Concat(s.paths, s.fallbacks)
@@ -187,12 +193,7 @@ func (s *server) locations() (rules []*Rule) {
 		}
 		rule.readNginxLocation()
 	}
-	for _, rule := range s.paths {
-		if redirect := rule.slashRedirect(); redirect != nil && !hasPatterns {
-			rules = append(rules, redirect)
-		}
-	}
-	return s.withAppRoot(rules)
+	return s.withAppRoot(append(rules, slashRedirects...))
 }
 
 // readNginxLocation adds what the annotations do with the rule's requests.

@@ -223,6 +223,15 @@ func (r *Rule) test(request *Request) fit {
 	return found
 }
 
+// addTest makes the rule take only the requests that pass a further test.
+func (r *Rule) addTest(test func(*Request) fit) {
+	earlier := r.when
+	r.when = test
+	if earlier != nil {
+		r.when = func(request *Request) fit { return earlier(request).and(test(request)) }
+	}
+}
+
 func (r *Rule) testHost(host string) fit {
 	switch unset := variable.First(r.Host); {
 	case r.hostPattern != nil:

@@ -45,12 +45,7 @@ func (m *member) sortAliases(aliases []string, owners map[string]*member) (own, 
 // forContestedAlias returns a copy of the rule that may take the requests for an alias.
 func (r *Rule) forContestedAlias(alias string) *Rule {
 	copied := r.forHost(alias)
-	copied.when = func(request *Request) fit {
-		if r.when == nil {
-			return maybe(contestedAlias)
-		}
-		return r.when(request).and(maybe(contestedAlias))
-	}
+	copied.addTest(func(*Request) fit { return maybe(contestedAlias) })
 	return copied
 }
 
