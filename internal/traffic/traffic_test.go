@@ -7,9 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"ingress-usher.io/usher/internal/route"
 	"ingress-usher.io/usher/internal/traffic"
 	"ingress-usher.io/usher/test/fixture"
 )
@@ -52,23 +49,11 @@ func httpRoute(name, rule string) string {
 // build takes only the Service "gone" to be missing.
 func build(t *testing.T, manifests ...string) *traffic.Network {
 	t.Helper()
-	var objects []*unstructured.Unstructured
-	for _, text := range manifests {
-		objects = append(objects, fixture.Manifest("shop", text))
+	network, err := fixture.Network("shop", traffic.Options{}, manifests...)
+	if err != nil {
+		t.Fatal(err)
 	}
-	view := fixture.NewMemory(objects...)
-	var sources []traffic.Source
-	for _, object := range objects {
-		if kind := fixture.KindNamed(object.GetKind()); kind.ReadLive != nil {
-			item, err := kind.ReadLive(fixture.JSON(object))
-			if err != nil {
-				t.Fatal(err)
-			}
-			lacks := func(backend *route.Backend) bool { return backend.Service == "gone" }
-			sources = append(sources, traffic.Source{Route: item.(*route.Summary).Whole, View: view, Lacks: lacks})
-		}
-	}
-	return traffic.Build(sources, traffic.Options{})
+	return network
 }
 
 // ask takes "[METHOD ]URL[ Header=value]", and words the answer of each entry that has one.

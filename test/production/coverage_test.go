@@ -6,9 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	model "ingress-usher.io/usher/internal/route"
 	"ingress-usher.io/usher/internal/traffic"
 	"ingress-usher.io/usher/test/fixture"
 )
@@ -64,25 +61,16 @@ func TestDiffCoversEachChangedRequest(t *testing.T) {
 
 func networkOf(t *testing.T, routes []string) *traffic.Network {
 	t.Helper()
-	var objects []*unstructured.Unstructured
-	for _, text := range slices.Concat(routes, []string{
+	manifests := slices.Concat(routes, []string{
 		`{kind: IngressPolicy, name: own, spec: {ingressClasses: [own], controller: {type: Traefik}}}`,
 		`{kind: IngressPolicy, name: nginx, spec: {ingressClasses: [compatible], controller: {type: TraefikNginx}}}`,
 		`{kind: Middleware, name: chained, spec: {redirectScheme: {scheme: https}}}`,
 		`{gateway: gw, listeners: [http HTTP 80]}`,
-	}) {
-		objects = append(objects, fixture.Manifest(oracleNamespace, text))
-	}
-	view := fixture.NewMemory(objects...)
-	var sources []traffic.Source
-	for _, object := range objects[:len(routes)] {
-		item, err := fixture.KindNamed(object.GetKind()).ReadLive(fixture.JSON(object))
-		must(t, err)
-		lacks := func(backend *model.Backend) bool { return backend.Service == "gone" }
-		sources = append(sources, traffic.Source{Route: item.(*model.Summary).Whole, View: view, Lacks: lacks})
-	}
+	})
 	// The limit is that of usher diff.
-	return traffic.Build(sources, traffic.Options{Limit: 500})
+	network, err := fixture.Network(oracleNamespace, traffic.Options{Limit: 500}, manifests...)
+	must(t, err)
+	return network
 }
 
 func answerTo(t *testing.T, network *traffic.Network, p probe) traffic.Answer {

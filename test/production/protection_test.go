@@ -27,12 +27,7 @@ func TestPlainHTTPNeedsNoClientCertificateOnTraefik(t *testing.T) {
 		"http://open.test": "backend 0", "https://open.test": "backend 1",
 		"http://closed.test": "redirect 1", "https://closed.test": "backend 1",
 	} {
-		type result struct {
-			Outcome    string
-			Protection []string
-		}
-		got := outputOf[struct{ Results []result }](run, "trace", "-o", "json", "--cluster",
-			"--kubeconfig", bed.Kubeconfig, "--via", "IngressClass/compatible", url).Results[0]
+		got := run.traceCluster("IngressClass/compatible", url)
 		if fmt.Sprint(got.Outcome, " ", len(got.Protection)) != want {
 			t.Errorf("trace says %+v of %s, want the outcome and number of safeguards %q", got, url, want)
 		}

@@ -77,9 +77,7 @@ func TestTraceKnowsWhatTraefikSkips(t *testing.T) {
 					want = "main"
 				}
 				run.answers(run.web, address, want)
-				via := "IngressClass/" + cmp.Or(c.class, "own")
-				got := outputOf[struct{ Results []traced }](run, "trace", "-o", "json", "--cluster",
-					"--kubeconfig", bed.Kubeconfig, "--via", via, "http://"+address).Results[0]
+				got := run.traceCluster("IngressClass/"+cmp.Or(c.class, "own"), "http://"+address)
 				switch {
 				case c.flag != "" && (got.Outcome != "unknown" || !strings.HasSuffix(got.Why, c.flag)):
 					t.Errorf("%s needs %s, and trace says %+v", address, c.flag, got)

@@ -31,6 +31,7 @@ const probesPerFleet = 40
 type traced struct {
 	Outcome, Why, Route, Field, Location, Rewritten string
 	Status                                          int
+	Protection                                      []string
 	Backends                                        []struct {
 		Name   string
 		Weight int
@@ -233,6 +234,12 @@ func outputOf[T any](r fleetRun, args ...string) (output T) {
 		r.Fatal(args, err, result.Stderr)
 	}
 	return output
+}
+
+// traceCluster returns what usher trace says of a URL at one entry of the cluster.
+func (r fleetRun) traceCluster(via, url string) traced {
+	args := []string{"trace", "-o", "json", "--cluster", "--kubeconfig", bed.Kubeconfig, "--via", via, url}
+	return outputOf[struct{ Results []traced }](r, args...).Results[0]
 }
 
 // send returns the body of an answer, or its status and location.
